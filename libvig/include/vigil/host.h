@@ -1,0 +1,72 @@
+// What a host, such as the runtime, sees of an NF. NFs do not include this.
+//
+// The toolchain writes the definitions for each NF, from the declarations that it proved.
+#ifndef VIGIL_HOST_H
+#define VIGIL_HOST_H
+
+#include <vigil/nf.h>
+
+typedef enum {
+  VIG_UNIT_NUMBER,
+  VIG_UNIT_BOOL,
+  VIG_UNIT_TIME,
+  VIG_UNIT_IPV4,
+  VIG_UNIT_MAC,
+  VIG_UNIT_BITRATE,
+} vig_unit;
+
+typedef struct {
+  vig_number preset, least, most; // a proof covers least to most, and a host refuses the rest
+  const char *name;
+  void *value; // a little-endian integer of `size` bytes, which starts as `preset`
+  size_t size;
+  vig_unit unit;
+} vig_setting;
+
+typedef struct {
+  const char *name;
+  const vig_counter *counter;
+} vig_named_counter;
+
+typedef struct {
+  const char *name;
+  const vig_setting *settings; // PORTS comes first
+  size_t setting_count;
+  const vig_named_counter *counters;
+  size_t counter_count;
+  // Once the settings are final: the bytes that the state needs, and its creation in that many
+  // zeroed bytes, aligned to 64. The seed keys the hashing; no result depends on it.
+  size_t (*state_size)(void);
+  void (*state_create)(void *memory, const uint64_t seed[2]);
+  // NULL where the NF has none. nf_process is always there, and is called by name.
+  bool (*init)(vig_time now);
+  void (*tick)(vig_time now);
+  void (*control)(const vig_message *msg, vig_time now);
+} vig_nf_info;
+
+extern const vig_nf_info vig_nf;
+
+typedef struct {
+  uint16_t port, len;
+  uint8_t data[VIG_MAX_FRAME];
+} vig_emitted;
+
+typedef struct {
+  uint16_t len;
+  uint8_t data[VIG_MAX_RECORD];
+} vig_record;
+
+// What vig_emit and vig_log were given. After each step the host sends it, and zeroes the counts.
+typedef struct {
+  uint32_t frame_count, record_count;
+  vig_emitted frames[VIG_MAX_EMITS];
+  vig_record records[VIG_MAX_LOGS];
+} vig_outbox;
+
+extern vig_outbox vig_sent;
+
+size_t vig_emap_size(const vig_emap *table, uint32_t capacity);
+void vig_emap_create(const vig_emap *table, uint32_t capacity, void *memory,
+                     const uint64_t seed[2]);
+
+#endif

@@ -1,0 +1,34 @@
+// All that a network function needs: its entry points, declarations and libVig.
+#ifndef VIGIL_NF_H
+#define VIGIL_NF_H
+
+#include <vigil/counter.h>
+#include <vigil/declare.h>
+#include <vigil/emap.h>
+#include <vigil/outbox.h>
+#include <vigil/types.h>
+
+// The number of ports, from 2 to VIG_MAX_PORTS: a setting that every NF has.
+extern const uint16_t PORTS __asm__("vig_setting_PORTS");
+
+#define VIG_DROP ((vig_verdict)(-1))
+#define VIG_BROADCAST ((vig_verdict)(-2)) // out of every port but the one it came in by
+
+// A port number that is far out of range must not wrap around to a real port, or to VIG_DROP.
+static inline vig_verdict vig_forward(uint64_t port) {
+  return port < UINT16_MAX ? (vig_verdict)port : UINT16_MAX;
+}
+
+// Decides what becomes of one frame.
+vig_verdict nf_process(vig_packet *pkt, vig_time now);
+
+// Optional. Runs once, before any other step, on empty tables. False refuses to start.
+bool nf_init(vig_time now);
+
+// Optional. Runs about every VIG_TICK_PERIOD; a proof holds for any timing.
+void nf_tick(vig_time now);
+
+// Optional. Handles a message from a controller.
+void nf_control(const vig_message *msg, vig_time now);
+
+#endif

@@ -1,0 +1,1 @@
+"""Compiling, exploring, building and running NFs, and the command line."""

@@ -1,0 +1,1 @@
+"""The built-in symbolic engine: from LLVM IR to traces."""

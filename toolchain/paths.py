@@ -1,0 +1,27 @@
+"""Where the C sources, the specs and the cache are, in a checkout or an installed package."""
+
+import os
+from pathlib import Path
+
+from vigil.validator.errors import InputError
+
+ROOT = Path(__file__).resolve().parent.parent
+LIBVIG = ROOT / "libvig"
+INCLUDE = LIBVIG / "include"
+RUNTIME = ROOT / "runtime"
+SHIPPED_NFS = ROOT / "nf"
+SHIPPED_SPECS = ROOT / "spec"
+
+
+def cache_folder(purpose: str) -> Path:
+    """A folder for one kind of output, made if it is missing."""
+    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    folder = Path(os.environ.get("VIGIL_CACHE") or Path(base, "vigil"), purpose).absolute()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"cannot make the cache folder {folder}: {error.strerror}",
+            remedy="set VIGIL_CACHE to a folder that you can write to",
+        ) from error
+    return folder

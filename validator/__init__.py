@@ -1,0 +1,1 @@
+"""From traces, contracts and specs to a verdict and a counterexample."""

@@ -1,0 +1,1 @@
+"""The spec language: Python syntax, read and evaluated symbolically, never run."""
