@@ -1,0 +1,210 @@
+#include "live.h"
+
+#include "control.h"
+#include "device.h"
+#include "eal.h"
+#include "iface.h"
+#include "launch.h"
+#include "live_log.h"
+#include "process.h"
+#include "report.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <rte_errno.h>
+#include <rte_ethdev.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <time.h>
+
+// How often a busy loop spends system calls on the control socket and the log.
+#define CHORE_PERIOD (VIG_SECOND / 1000)
+
+typedef struct {
+  vig_loop loop;
+  vig_iface ifaces[VIG_MAX_PORTS];
+  uint16_t iface_count;  // the first ports are the interfaces,
+  uint16_t device_count; // and those from there to here are the EAL's own devices
+  int control;           // or -1
+  vig_live_log log;
+  vig_time epoch, next_tick, next_chores;
+} live;
+
+static vig_time read_clock(clockid_t clock) {
+  struct timespec time;
+  clock_gettime(clock, &time);
+  return time.tv_sec * VIG_SECOND + time.tv_nsec;
+}
+
+// The time since 1970 at start-up, and steady from then on, whatever is done to the system's date.
+static vig_time time_now(const live *run) { return run->epoch + read_clock(CLOCK_MONOTONIC); }
+
+static void find_ifaces(live *run, const vig_options *options) {
+  if (options->iface_count > RTE_MAX_ETHPORTS)
+    vig_fail("this build of DPDK allows at most %d interfaces", RTE_MAX_ETHPORTS);
+  run->iface_count = options->iface_count;
+  for (uint16_t i = 0; i < run->iface_count; i++) {
+    run->ifaces[i] = vig_iface_find(options->ifaces[i]);
+    for (uint16_t earlier = 0; earlier < i; earlier++)
+      if (run->ifaces[earlier].index == run->ifaces[i].index)
+        vig_fail("--iface %s is given twice", options->ifaces[i]);
+  }
+}
+
+static void count_ports(live *run, const vig_options *options) {
+  unsigned count = run->iface_count + rte_eth_dev_count_avail();
+  if (count == 0)
+    vig_fail("the EAL arguments give no device; name some with --vdev or -a, or use --iface");
+  if (count > VIG_MAX_PORTS)
+    vig_fail("there are %u devices, but an NF has at most %d ports", count, VIG_MAX_PORTS);
+  run->device_count = count;
+  run->loop.port_count = count < 2 ? 2 : count;
+  if (options->ports && options->ports != run->loop.port_count)
+    vig_fail("PORTS=%u conflicts with the number of interfaces and devices, %u; leave PORTS out",
+             options->ports, count);
+}
+
+static void start_ports(live *run) {
+  vig_loop *loop = &run->loop;
+  // An interface copies frames at once, but a NIC keeps buffers in both its rings.
+  unsigned in_rings = (run->device_count - run->iface_count) * 2 * VIG_DESCRIPTORS;
+  loop->pool = vig_pool_create(in_rings + (loop->port_count + 2) * VIG_BURST);
+  if (!loop->pool)
+    vig_eal_fail("allocate buffers for frames", rte_errno);
+
+  uint16_t port = run->iface_count, device;
+  RTE_ETH_FOREACH_DEV(device) {
+    int error = vig_device_start(device, 1, loop->pool, true);
+    if (error)
+      vig_eal_fail(vig_text("start the device for port %u", port), error);
+    loop->ports[port++].device = device;
+  }
+  for (; port < loop->port_count; port++)
+    loop->ports[port].device = VIG_NO_DEVICE;
+  for (port = 0; port < run->iface_count; port++) {
+    vig_iface_start(&run->ifaces[port], run->iface_count, loop->pool);
+    loop->ports[port].device = run->ifaces[port].device;
+  }
+}
+
+static void announce(const live *run) {
+  fprintf(stderr, "%s is running", vig_nf.name);
+  for (uint16_t port = 0; port < run->loop.port_count; port++) {
+    char name[RTE_ETH_NAME_MAX_LEN] = "not connected";
+    if (port < run->device_count)
+      rte_eth_dev_get_name_by_port(run->loop.ports[port].device, name);
+    fprintf(stderr, "%s port %u is %s", port ? "," : ":", port,
+            port < run->iface_count ? run->ifaces[port].name : name);
+  }
+  fputs(". Ctrl-C stops it.\n", stderr);
+}
+
+static void do_chores(live *run, vig_time now) {
+  if (run->control >= 0) {
+    vig_doing.step = "nf_control";
+    vig_control_poll(run->control, &run->loop, now);
+  }
+  if (now >= run->next_tick) {
+    vig_doing.step = "nf_tick";
+    vig_loop_tick(&run->loop, now);
+    // Ticks keep their rhythm, but those that a stall has missed are not made up.
+    run->next_tick = now + VIG_TICK_PERIOD - (now - run->next_tick) % VIG_TICK_PERIOD;
+  }
+  if (run->log.file)
+    vig_live_log_flush(&run->log);
+  run->next_chores = now + CHORE_PERIOD;
+}
+
+// Whether any frame came.
+static bool poll_ports(live *run, vig_time now) {
+  bool busy = false;
+  vig_doing.step = "nf_process";
+  for (uint16_t port = 0; port < run->device_count; port++) {
+    uint16_t most = port < run->iface_count ? vig_iface_peek(&run->ifaces[port]) : VIG_BURST;
+    if (most)
+      busy |= vig_loop_poll(&run->loop, port, most, now) > 0;
+  }
+  return busy;
+}
+
+static void sleep_until_needed(live *run, vig_time now) {
+  struct pollfd sources[VIG_MAX_PORTS + 1];
+  uint16_t count = run->iface_count;
+  for (uint16_t i = 0; i < count; i++)
+    sources[i] = (struct pollfd){.fd = run->ifaces[i].socket, .events = POLLIN};
+  sources[count] = (struct pollfd){.fd = run->control, .events = POLLIN};
+  struct timespec timeout = {.tv_nsec = run->next_tick > now ? run->next_tick - now : 0};
+  if (ppoll(sources, count + 1, &timeout, NULL) == 0 || sources[count].revents)
+    run->next_chores = 0;
+  for (uint16_t i = 0; i < count; i++)
+    if (sources[i].revents & POLLERR)
+      vig_iface_report_error(&run->ifaces[i]);
+}
+
+static void forward(live *run) {
+  bool can_sleep = run->device_count == run->iface_count; // DPDK's own devices must be polled
+  while (!vig_stop_signal()) {
+    vig_time now = time_now(run);
+    if (now >= run->next_chores)
+      do_chores(run, now);
+    if (!poll_ports(run, now) && can_sleep)
+      sleep_until_needed(run, now);
+  }
+  vig_doing.step = NULL;
+}
+
+static void count_missed(live *run) {
+  for (uint16_t i = 0; i < run->device_count; i++) {
+    vig_port *port = &run->loop.ports[i];
+    struct rte_eth_stats statistics;
+    if (i < run->iface_count)
+      port->missed = vig_iface_missed(&run->ifaces[i]);
+    else if (rte_eth_stats_get(port->device, &statistics) == 0)
+      port->missed = statistics.imissed + statistics.ierrors;
+  }
+}
+
+static void launch(live *run) {
+  uint64_t seed[2];
+  if (getrandom(seed, sizeof seed, 0) != sizeof seed)
+    vig_fail("cannot get a random seed for the hash tables: %s", strerror(errno));
+  run->epoch = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC);
+  vig_time now = time_now(run);
+  if (now >= VIG_TIME_END) // the NF's clock would stand still
+    vig_fail("the system's date is after the year 2116; correct it");
+  run->next_tick = now + VIG_TICK_PERIOD;
+  vig_launch(&run->loop, seed, now);
+}
+
+int vig_live(const vig_options *options) {
+  static live run;
+  find_ifaces(&run, options);
+  run.control = options->control ? vig_control_open(options->control) : -1;
+  if (options->log) {
+    run.log = vig_live_log_open(options->log);
+    run.loop.log = vig_live_log_add;
+    run.loop.log_context = &run.log;
+  }
+  vig_eal_start(options);
+  count_ports(&run, options);
+  start_ports(&run);
+  vig_eal_ready();
+  launch(&run);
+  announce(&run);
+
+  forward(&run);
+
+  vig_process_stopping();
+  count_missed(&run);
+  vig_report(&run.loop);
+  if (run.iface_count && run.loop.events[VIG_EVENT_TOO_LONG])
+    vig_warn("frames over 9216 bytes come from offloads; run `ethtool -K NAME gro off lro off` on "
+             "these interfaces, and `ethtool -K NAME tx off` on their veth peers");
+  if (!options->log && run.loop.events[VIG_EVENT_LOGGED])
+    vig_warn("the NF's log records were not kept; --log FILE keeps them");
+  vig_eal_stop();
+  if (options->log)
+    vig_live_log_close(&run.log);
+  return EXIT_SUCCESS;
+}

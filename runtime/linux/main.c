@@ -1,0 +1,12 @@
+// The Linux program that hosts one NF.
+#include "live.h"
+#include "options.h"
+#include "process.h"
+#include "replay.h"
+
+int main(int argc, char **argv) {
+  static vig_options options;
+  vig_process_prepare();
+  vig_options_parse(&options, argc, argv);
+  return options.input_count ? vig_replay(&options) : vig_live(&options);
+}

@@ -1,0 +1,26 @@
+// The command line.
+#ifndef VIGIL_RUNTIME_OPTIONS_H
+#define VIGIL_RUNTIME_OPTIONS_H
+
+#include <vigil/host.h>
+
+typedef struct {
+  uint16_t port;
+  const char *path;
+} vig_input_option;
+
+typedef struct {
+  vig_input_option *inputs; // some for a replay, none for a live run
+  size_t input_count;
+  const char *ifaces[VIG_MAX_PORTS];
+  uint16_t iface_count;
+  const char *out, *log, *control; // or NULL
+  uint16_t ports;                  // as --set gave it, or 0
+  char **eal_arguments;
+  int eal_count;
+} vig_options;
+
+// Also stores each --set in the NF's settings. Exits after --help or an error.
+void vig_options_parse(vig_options *options, int argc, char **argv);
+
+#endif

@@ -1,0 +1,33 @@
+// The folder that a replay writes: a pcap file for each port, and a log.
+//
+// Files are written under other names and renamed at the end, so a replay that fails leaves an
+// earlier one's results as they were. Every function here fails rather than lose a byte.
+#ifndef VIGIL_RUNTIME_RESULTS_H
+#define VIGIL_RUNTIME_RESULTS_H
+
+#include "options.h"
+
+#include <stdio.h>
+
+typedef struct {
+  char *path;
+  char *draft; // NULL when `path` is a pipe or a device, which is written directly
+  FILE *file;
+  struct pcap_dumper *dumper; // for a port's file
+} vig_result_file;
+
+typedef struct {
+  const char *folder;
+  bool microseconds;
+  uint16_t port_count;
+  vig_result_file ports[VIG_MAX_PORTS], log;
+} vig_results;
+
+void vig_results_open(vig_results *results, const vig_options *options, uint16_t port_count,
+                      bool microseconds);
+void vig_results_add_frame(vig_results *results, uint16_t port, const uint8_t *data,
+                           uint16_t length, vig_time time);
+void vig_results_add_record(void *results, const vig_record *record, vig_time time);
+void vig_results_commit(vig_results *results);
+
+#endif

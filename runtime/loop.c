@@ -1,0 +1,162 @@
+// Each buffer has one owner at a time: the pool, this loop or a device. So a broadcast is copied,
+// not shared. The checks on what an NF returns matter only for an NF that has not been proved.
+#include "loop.h"
+
+#include <rte_ethdev.h>
+#include <rte_mbuf.h>
+#include <string.h>
+
+_Static_assert(VIG_MAX_PORTS <= 64, "`unflushed` has a bit for each port");
+
+static void advance_clock(vig_loop *loop, vig_time now) {
+  if (now > loop->now && now < VIG_TIME_END)
+    loop->now = now;
+}
+
+static void discard(vig_loop *loop, struct rte_mbuf *frame, vig_event reason) {
+  loop->events[reason]++;
+  rte_pktmbuf_free(frame);
+}
+
+// Never waits for a device: one slow port must not hold up the others.
+static void flush_port(vig_port *port) {
+  uint16_t sent = 0;
+  if (port->device != VIG_NO_DEVICE)
+    sent = rte_eth_tx_burst(port->device, port->queue, port->batch, port->waiting);
+  for (uint16_t i = sent; i < port->waiting; i++)
+    rte_pktmbuf_free(port->batch[i]);
+  port->sent += sent;
+  port->unsent += port->waiting - sent;
+  port->waiting = 0;
+}
+
+static void flush(vig_loop *loop) {
+  for (; loop->unflushed; loop->unflushed &= loop->unflushed - 1)
+    flush_port(&loop->ports[__builtin_ctzll(loop->unflushed)]);
+}
+
+static void send_frame(vig_loop *loop, uint16_t to, struct rte_mbuf *frame) {
+  vig_port *port = &loop->ports[to];
+  if (port->waiting == VIG_BURST)
+    flush_port(port);
+  port->batch[port->waiting++] = frame;
+  loop->unflushed |= (uint64_t)1 << to;
+}
+
+static void send_copy(vig_loop *loop, uint16_t to, const uint8_t *data, uint16_t length) {
+  struct rte_mbuf *copy = rte_pktmbuf_alloc(loop->pool);
+  if (!copy) {
+    loop->ports[to].unsent++;
+    return;
+  }
+  memcpy(rte_pktmbuf_mtod(copy, uint8_t *), data, length);
+  copy->pkt_len = copy->data_len = length;
+  send_frame(loop, to, copy);
+}
+
+static void broadcast(vig_loop *loop, uint16_t from, struct rte_mbuf *frame) {
+  uint16_t last = loop->port_count - 1;
+  if (last == from)
+    last--;
+  for (uint16_t to = 0; to < last; to++)
+    if (to != from)
+      send_copy(loop, to, rte_pktmbuf_mtod(frame, uint8_t *), frame->data_len);
+  send_frame(loop, last, frame);
+}
+
+static void send_emitted(vig_loop *loop, const vig_emitted *frame) {
+  if (frame->port >= loop->port_count) {
+    loop->events[VIG_EVENT_NO_SUCH_PORT]++;
+  } else if (frame->len < VIG_MIN_FRAME || frame->len > VIG_MAX_FRAME) {
+    loop->events[VIG_EVENT_BAD_OUTPUT]++;
+  } else {
+    loop->events[VIG_EVENT_EMITTED]++;
+    send_copy(loop, frame->port, frame->data, frame->len);
+  }
+}
+
+static void log_record(vig_loop *loop, const vig_record *record) {
+  if (record->len == 0 || record->len > VIG_MAX_RECORD) {
+    loop->events[VIG_EVENT_BAD_OUTPUT]++;
+    return;
+  }
+  loop->events[VIG_EVENT_LOGGED]++;
+  if (loop->log)
+    loop->log(loop->log_context, record, loop->now);
+}
+
+static void drain_outbox(vig_loop *loop) {
+  for (uint32_t i = 0; i < vig_sent.frame_count && i < VIG_MAX_EMITS; i++)
+    send_emitted(loop, &vig_sent.frames[i]);
+  for (uint32_t i = 0; i < vig_sent.record_count && i < VIG_MAX_LOGS; i++)
+    log_record(loop, &vig_sent.records[i]);
+  vig_sent.frame_count = vig_sent.record_count = 0;
+}
+
+static void process(vig_loop *loop, uint16_t from, struct rte_mbuf *frame) {
+  vig_packet packet = {rte_pktmbuf_mtod(frame, uint8_t *), frame->data_len, from};
+  vig_verdict verdict = nf_process(&packet, loop->now);
+  if (unlikely(vig_sent.frame_count | vig_sent.record_count))
+    drain_outbox(loop);
+
+  if (verdict >= 0 && verdict < loop->port_count)
+    send_frame(loop, (uint16_t)verdict, frame);
+  else if (verdict == VIG_BROADCAST)
+    broadcast(loop, from, frame);
+  else
+    discard(loop, frame, verdict == VIG_DROP ? VIG_EVENT_DROPPED : VIG_EVENT_NO_SUCH_PORT);
+}
+
+bool vig_loop_init(vig_loop *loop, vig_time now) {
+  advance_clock(loop, now);
+  if (vig_nf.init && !vig_nf.init(loop->now))
+    return false;
+  drain_outbox(loop);
+  flush(loop);
+  return true;
+}
+
+uint16_t vig_loop_poll(vig_loop *loop, uint16_t from, uint16_t most, vig_time now) {
+  vig_port *port = &loop->ports[from];
+  struct rte_mbuf *burst[VIG_BURST];
+  uint16_t count =
+      rte_eth_rx_burst(port->device, port->queue, burst, most < VIG_BURST ? most : VIG_BURST);
+  advance_clock(loop, now);
+  for (uint16_t i = 0; i < count; i++)
+    __builtin_prefetch(rte_pktmbuf_mtod(burst[i], uint8_t *));
+  for (uint16_t i = 0; i < count; i++) {
+    struct rte_mbuf *frame = burst[i];
+    port->received++;
+    if (unlikely(frame->pkt_len < VIG_MIN_FRAME))
+      discard(loop, frame, VIG_EVENT_TOO_SHORT);
+    else if (unlikely(frame->pkt_len > VIG_MAX_FRAME))
+      discard(loop, frame, VIG_EVENT_TOO_LONG);
+    else if (unlikely(frame->data_len != frame->pkt_len))
+      discard(loop, frame, VIG_EVENT_SCATTERED);
+    else
+      process(loop, from, frame);
+  }
+  flush(loop);
+  return count;
+}
+
+void vig_loop_tick(vig_loop *loop, vig_time now) {
+  advance_clock(loop, now);
+  if (vig_nf.tick)
+    vig_nf.tick(loop->now);
+  drain_outbox(loop);
+  flush(loop);
+}
+
+void vig_loop_control(vig_loop *loop, const uint8_t *data, size_t length, vig_time now) {
+  advance_clock(loop, now);
+  if (length > VIG_MAX_MESSAGE) {
+    loop->events[VIG_EVENT_MESSAGE_TOO_LONG]++;
+    return;
+  }
+  loop->events[VIG_EVENT_MESSAGE]++;
+  if (vig_nf.control)
+    vig_nf.control(&(vig_message){data, (uint16_t)length}, loop->now);
+  drain_outbox(loop);
+  flush(loop);
+}

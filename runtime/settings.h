@@ -1,0 +1,15 @@
+// Changes an NF's settings, within the ranges that its proof covers. It needs no operating system.
+#ifndef VIGIL_RUNTIME_SETTINGS_H
+#define VIGIL_RUNTIME_SETTINGS_H
+
+#include <vigil/host.h>
+
+#define VIG_PORTS_SETTING (&vig_nf.settings[0])
+
+// The setting with this name, in any letter case if that leaves only one; else NULL.
+const vig_setting *vig_setting_find(const char *name, size_t length);
+
+// False, changing nothing, for a value outside the setting's range.
+bool vig_setting_store(const vig_setting *setting, vig_number value);
+
+#endif
