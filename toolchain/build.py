@@ -1,0 +1,161 @@
+"""Links an NF, libVig and the runtime into a Linux program, in a cache keyed by content."""
+
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from vigil.toolchain.clang import C_FLAGS, find_clang
+from vigil.toolchain.glue import glue_source
+from vigil.toolchain.paths import LIBVIG, RUNTIME, cache_folder
+from vigil.toolchain.program import Program
+from vigil.validator.errors import InputError
+
+# As (what, its name to pkg-config, Debian package).
+_LIBRARIES = (("DPDK", "libdpdk", "libdpdk-dev"), ("libpcap", "libpcap", "libpcap-dev"))
+# The NF's other names become local, so that a helper called `poll` does not replace libc's.
+_KEEP_GLOBAL = ("--wildcard", "--keep-global-symbol=nf_*", "--keep-global-symbol=vig_*")
+# DPDK loads its drivers later, and they must find the setsockopt of runtime/linux/iface.c.
+_LINK_FLAGS = ("-pie", "-Wl,--export-dynamic-symbol=setsockopt", "-lrte_net_ring")
+
+
+@dataclass(frozen=True)
+class _Tools:
+    clang: str
+    runtime_flags: tuple[str, ...]
+    libraries: tuple[str, ...]
+    fingerprint: str  # of all that an output depends on, but its own source
+
+
+def native_requirements() -> list[tuple[str, str | None, str]]:
+    """What `build` needs besides clang, as (what, version found or None, Debian package)."""
+    return [
+        ("pkg-config", _version("pkg-config", "--version"), "pkg-config"),
+        ("binutils", _version("objcopy", "--version"), "binutils"),
+        *(
+            (what, _version("pkg-config", "--modversion", module), package)
+            for what, module, package in _LIBRARIES
+        ),
+    ]
+
+
+def build(program: Program) -> Path:
+    """The NF's executable. Its code is the bitcode that is proved, optimised."""
+    tools = _find_tools()
+    glue = glue_source(program).encode()
+    sources = [*sorted(LIBVIG.glob("*.c")), *sorted(RUNTIME.rglob("*.c"))]
+    key = _digest([tools.fingerprint, program.bitcode, glue, *map(Path.read_bytes, sources)])
+
+    def link(output: Path) -> None:
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            shared = pool.map(lambda source: _compile_shared(tools, source), sources)
+            own = _compile_nf(tools, program.bitcode, glue, output.parent)
+            objects = [*own, *shared]
+        _run(tools.clang, "-o", output, *objects, *tools.libraries)
+
+    return _cached(cache_folder("build") / key / _file_name(program.name), link)
+
+
+def _file_name(name: str) -> str:
+    return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64] or "nf"
+
+
+def _compile_nf(tools: _Tools, bitcode: bytes, glue: bytes, folder: Path) -> list[Path]:
+    nf_object, glue_object = folder / "nf.o", folder / "glue.o"
+    _run(tools.clang, "-O2", "-fPIE", "-c", "-o", nf_object, "-x", "ir", "-", source=bitcode)
+    _run("objcopy", *_KEEP_GLOBAL, nf_object)
+    _run(tools.clang, *C_FLAGS, "-fPIE", "-c", "-o", glue_object, "-x", "c", "-", source=glue)
+    return [nf_object, glue_object]
+
+
+def _compile_shared(tools: _Tools, source: Path) -> Path:
+    """An object of libVig or the runtime, which is the same for every NF."""
+    flags = (*C_FLAGS, "-fPIE", *(tools.runtime_flags if source.is_relative_to(RUNTIME) else ()))
+    key = _digest([tools.fingerprint, str(source), source.read_bytes()])
+    return _cached(
+        cache_folder("build") / "objects" / f"{source.stem}-{key}.o",
+        lambda output: _run(tools.clang, *flags, "-c", "-o", output, source),
+    )
+
+
+def _cached(target: Path, make: Callable[[Path], object]) -> Path:
+    """Makes a file unless it is there. Another run sees either all of it or none."""
+    try:
+        if not target.is_file():
+            target.parent.mkdir(exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+                draft = Path(scratch, target.name)
+                make(draft)
+                with draft.open("rb") as file:
+                    os.fsync(file.fileno())
+                draft.replace(target)
+    except OSError as error:
+        raise InputError(
+            f"cannot build {target}: {error.strerror}",
+            remedy="free some space there, or set VIGIL_CACHE to a folder that you can write to",
+        ) from error
+    return target
+
+
+def runtime_flags() -> list[str]:
+    """What clang needs, beyond an NF's flags, to compile the runtime."""
+    found = _pkg_config("--cflags")
+    return [
+        *("-D_GNU_SOURCE", f"-I{RUNTIME}"),
+        *(f"-isystem{flag[2:]}" if flag.startswith("-I") else flag for flag in found),
+    ]
+
+
+def _find_tools() -> _Tools:
+    clang, requirements = find_clang(), native_requirements()
+    missing = [(what, package) for what, version, package in requirements if version is None]
+    if missing:
+        names, packages = zip(*missing, strict=True)
+        raise InputError(
+            f"cannot find {', '.join(names)}, which building an NF needs",
+            remedy=f"run ./setup.sh in a checkout, or `apt-get install {' '.join(packages)}`",
+        )
+    flags, libraries = tuple(runtime_flags()), (*_LINK_FLAGS, *_pkg_config("--libs"))
+    headers = [*sorted(LIBVIG.rglob("*.h")), *sorted(RUNTIME.rglob("*.h"))]
+    fingerprint = _digest(
+        [
+            _run(clang, "--version"),
+            repr((requirements, C_FLAGS, flags, libraries)),
+            *map(Path.read_bytes, [Path(__file__), *headers]),
+        ]
+    )
+    return _Tools(clang, flags, libraries, fingerprint)
+
+
+def _pkg_config(option: str) -> list[str]:
+    return shlex.split(_run("pkg-config", option, *(module for _, module, _ in _LIBRARIES)))
+
+
+def _version(*command: str) -> str | None:
+    try:
+        found = re.search(r"\d+(\.\d+)+", _run(*command))
+    except InputError:
+        return None
+    return found and found[0]
+
+
+def _digest(parts: Iterable[str | bytes]) -> str:
+    digests = (hashlib.sha256(os.fsencode(part)).digest() for part in parts)
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:32]
+
+
+def _run(*command: str | Path, source: bytes = b"") -> str:
+    tool = Path(command[0]).name
+    if shutil.which(command[0]) is None:
+        raise InputError(f"{tool} is not installed", remedy="`vigil doctor` says what to install")
+    done = subprocess.run(command, input=source, capture_output=True)
+    if done.returncode != 0:
+        raise InputError(f"{tool} failed:\n{done.stderr.decode(errors='replace').strip()}")
+    return done.stdout.decode(errors="replace")

@@ -1,0 +1,40 @@
+"""Builds an NF and runs it in the foreground."""
+
+import ctypes
+import signal
+import subprocess
+from functools import partial
+
+from vigil.toolchain.build import build
+from vigil.toolchain.program import Program
+from vigil.validator.errors import InputError
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_PR_SET_PDEATHSIG = 1
+
+
+def run(program: Program, arguments: list[str]) -> int:
+    """Returns the program's exit status. It parses the arguments and reports errors itself."""
+    executable = build(program)
+    # Otherwise `kill -9` on this process would leave the NF forwarding, with nobody watching.
+    stop_with_parent = partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(signal.SIGTERM))
+    try:
+        # The arguments may name inherited descriptors, as `--in 0=<(zcat a.pcap.gz)` does.
+        child = subprocess.Popen(
+            [executable, *arguments], close_fds=False, preexec_fn=stop_with_parent
+        )
+    except OSError as error:
+        raise InputError(
+            f"cannot run {executable}: {error.strerror}",
+            remedy="remove that file, or set VIGIL_CACHE to a folder that allows programs",
+        ) from error
+    previous = {
+        number: signal.signal(number, lambda received, _: child.send_signal(received))
+        for number in _STOP_SIGNALS
+    }
+    try:
+        status = child.wait()
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+    return status if status >= 0 else 128 - status
