@@ -2,6 +2,8 @@
 
 #include "process.h"
 
+#include <errno.h>
+#include <rte_devargs.h>
 #include <rte_eal.h>
 #include <rte_errno.h>
 #include <rte_ethdev.h>
@@ -49,6 +51,27 @@ static int first_cpu(const cpu_set_t *allowed) {
   return 0;
 }
 
+static bool became_a_device(const struct rte_devargs *wanted) {
+  for (uint16_t device = 0; device < RTE_MAX_ETHPORTS; device++) {
+    struct rte_eth_dev_info info;
+    if (!rte_eth_dev_is_valid_port(device) || rte_eth_dev_info_get(device, &info) != 0)
+      continue;
+    const struct rte_devargs *origin = rte_dev_devargs(info.device);
+    if (origin && strcmp(origin->name, wanted->name) == 0)
+      return true;
+  }
+  return false;
+}
+
+// The EAL carries on without a device that fails, and the later ones would take its port number.
+static void require_named_devices(void) {
+  struct rte_devargs *wanted;
+  RTE_EAL_DEVARGS_FOREACH(NULL, wanted) {
+    if (wanted->policy == RTE_DEV_ALLOWED && !became_a_device(wanted))
+      vig_eal_fail(vig_text("open the device %s", wanted->name), ENODEV);
+  }
+}
+
 void vig_eal_start(const vig_options *options) {
   enum { PRESETS = sizeof presets / sizeof *presets };
   static char **arguments, one_core[32]; // the EAL may keep pointers to these
@@ -81,6 +104,7 @@ void vig_eal_start(const vig_options *options) {
                  rte_errno);
   if (used + 1 < count)
     vig_fail("'%s' is not an EAL argument", arguments[used + 1]);
+  require_named_devices();
   // The EAL always pins its thread, which would put runs at the same time all on one CPU.
   if (!pinned)
     sched_setaffinity(0, sizeof allowed, &allowed);

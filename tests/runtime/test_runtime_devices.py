@@ -158,6 +158,7 @@ def test_a_log_with_no_room_does_not_stop_the_nf(probe, tmp_path):
         (("--", "--no-pci"), "give no device"),
         (("--", "--vdev=net_nonesuch0"), "cannot start DPDK with the arguments after --"),
         (("--", "--nonesuch"), "cannot start DPDK with the arguments after --"),
+        ((*SILENT, "--vdev=net_pcap0,rx_pcap=nonesuch.pcap"), "nonesuch.pcap: No such file"),
         ((*SILENT, "stray"), "'stray' is not an EAL argument"),
         (("--iface", "nonesuch0"), "there is no interface 'nonesuch0'"),
     ],
