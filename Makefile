@@ -1,0 +1,55 @@
+# make verify [NF=bridge] [SPEC=file] [LAYER=nf]   prove one NF, or every shipped one
+# make test                                        run the tests
+# make lint                                        check formatting, lints and types
+
+BIN := .venv/bin
+SHIPPED := $(sort $(dir $(shell find nf -name '*.c')))
+VERIFY_OPTIONS := $(if $(LAYER),--layer $(LAYER))
+
+C_FILES := $(sort $(shell find libvig nf runtime spec tests toolchain -name '*.[ch]'))
+TWINS := $(filter tests/twins/%.c,$(C_FILES))
+RUNTIME := $(filter runtime/%.c,$(C_FILES))
+OTHER_C := $(filter-out $(TWINS) $(RUNTIME),$(filter %.c,$(C_FILES)))
+TIDY := xargs -r -P 2 -I {} clang-tidy-19 --quiet
+TIDY_FLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -fno-caret-diagnostics -Ilibvig/include
+PRINT_RUNTIME_FLAGS := from vigil.toolchain.build import runtime_flags; print(*runtime_flags())
+
+.PHONY: verify test lint lint-python lint-types lint-c setup
+
+verify: setup
+ifdef NF
+	@$(BIN)/vigil verify "$(NF)" $(SPEC) $(VERIFY_OPTIONS)
+else ifdef SPEC
+	$(error SPEC needs the NF that it is about, as in: make verify NF=bridge SPEC=$(SPEC))
+else
+	@failed=; \
+	for nf in $(SHIPPED); do $(BIN)/vigil verify $$nf $(VERIFY_OPTIONS) || failed="$$failed $$nf"; done; \
+	[ -z "$$failed" ] || { echo "Not proved:$$failed" >&2; exit 1; }
+endif
+
+test: setup
+	$(BIN)/pytest -n 2
+
+lint: lint-python lint-types lint-c
+
+lint-python: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+
+# mypy cannot follow pyproject.toml's mapping of folders into the package, so it gets a real one.
+lint-types: setup
+	@top=$$PWD; tree=$$(mktemp -d) && trap 'rm -r "$$tree"' EXIT && cd "$$tree" && \
+	mkdir vigil && touch vigil/__init__.py && ln -s "$$top/validator" "$$top/toolchain" vigil && \
+	"$$top/$(BIN)/mypy" --config-file "$$top/pyproject.toml" --cache-dir "$$top/.mypy_cache" -p vigil
+
+# The twins are wrong on purpose, so they get only the compiler's own diagnostics.
+lint-c: setup
+	@clang-format-19 --dry-run --Werror $(C_FILES)
+	@flags=$$($(BIN)/python -c '$(PRINT_RUNTIME_FLAGS)') && \
+	printf '%s\n' $(RUNTIME) | $(TIDY) {} -- $(TIDY_FLAGS) $$flags
+	@printf '%s\n' $(OTHER_C) | $(TIDY) {} -- $(TIDY_FLAGS) -Iruntime
+	@printf '%s\n' $(TWINS) | \
+	$(TIDY) --allow-no-checks --checks='-*,clang-diagnostic-*' {} -- $(TIDY_FLAGS) -DBUG=0
+
+setup:
+	@./setup.sh --check || ./setup.sh

@@ -1,0 +1,89 @@
+#!/bin/sh
+# Installs the Debian packages that are missing, and makes .venv/. It is safe to run again.
+# With --check it changes nothing, and succeeds only if there is nothing to do.
+set -eu
+cd "$(dirname "$0")"
+
+VERIFY="clang-19 libclang-rt-19-dev libc6-dev"
+RUN="binutils libdpdk-dev libpcap-dev pkg-config"
+TEST="ethtool git iproute2 iputils-ping"
+LINT="clang-format-19 clang-tidy-19"
+PYTHON="ca-certificates python3 python3-venv"
+STAMP=.venv/made-from
+
+fail() {
+  echo "setup.sh: $*" >&2
+  exit 2
+}
+
+find_python() {
+  for python in python3 /usr/bin/python3; do
+    if "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+      echo "$python"
+      return
+    fi
+  done
+  return 1
+}
+
+# A virtual environment stops working when its folder moves.
+venv_works() { [ "$(head -n 1 "$STAMP" 2>/dev/null)" = "$(pwd -P)" ] && [ -x .venv/bin/python ]; }
+venv_inputs() { pwd -P && cksum pyproject.toml; }
+venv_is_current() {
+  venv_works && [ -x .venv/bin/vigil ] && [ "$(cat "$STAMP")" = "$(venv_inputs)" ]
+}
+
+missing_packages() {
+  wanted="$VERIFY $RUN $TEST $LINT"
+  venv_works || find_python >/dev/null || wanted="$wanted $PYTHON"
+  for package in $wanted; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      printf ' %s' "$package"
+  done
+}
+
+install_packages() {
+  sudo=
+  if [ "$(id -u)" != 0 ]; then
+    command -v sudo >/dev/null || fail "there is no sudo; as root, run: apt-get install$1"
+    sudo=sudo
+  fi
+  echo "Installing with apt-get:$1"
+  # One unreachable repository need not matter: the install says so if it does.
+  $sudo apt-get update -qq || true
+  # shellcheck disable=SC2086
+  $sudo env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq -o DPkg::Lock::Timeout=300 --no-install-recommends $1 ||
+    fail "apt-get could not install:$1"
+}
+
+make_venv() {
+  echo "Installing Vigil, its solvers and its test and lint tools into .venv/"
+  if ! venv_works; then
+    python=$(find_python) || fail "Vigil needs Python 3.11 or later, with its venv module"
+    "$python" -m venv --clear .venv
+  fi
+  .venv/bin/python -m pip install --quiet --disable-pip-version-check -e '.[dev]'
+  venv_inputs >"$STAMP"
+}
+
+case "$*" in
+  "" | --check) ;;
+  *) fail "usage: ./setup.sh [--check]" ;;
+esac
+
+missing=
+if command -v dpkg-query >/dev/null; then
+  missing=$(missing_packages)
+elif [ $# = 0 ]; then
+  echo "This system has no dpkg, so install the equivalents of these yourself:"
+  echo "  $VERIFY $RUN $TEST $LINT"
+fi
+
+if [ $# != 0 ]; then
+  [ -z "$missing" ] && venv_is_current
+  exit
+fi
+[ -z "$missing" ] || install_packages "$missing"
+venv_is_current || make_venv
+echo "Ready. Try: make verify"
