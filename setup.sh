@@ -27,10 +27,11 @@ find_python() {
 }
 
 # A virtual environment stops working when its folder moves.
-venv_works() { [ "$(head -n 1 "$STAMP" 2>/dev/null)" = "$(pwd -P)" ] && [ -x .venv/bin/python ]; }
+venv_moved() { [ -e "$STAMP" ] && [ "$(head -n 1 "$STAMP")" != "$(pwd -P)" ]; }
+venv_works() { [ -x .venv/bin/python ] && [ -e .venv/bin/pip ] && ! venv_moved; }
 venv_inputs() { pwd -P && cksum pyproject.toml; }
 venv_is_current() {
-  venv_works && [ -x .venv/bin/vigil ] && [ "$(cat "$STAMP")" = "$(venv_inputs)" ]
+  venv_works && [ -x .venv/bin/vigil ] && [ "$(cat "$STAMP" 2>/dev/null)" = "$(venv_inputs)" ]
 }
 
 missing_packages() {
