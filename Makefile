@@ -42,14 +42,15 @@ lint-types: setup
 	mkdir vigil && touch vigil/__init__.py && ln -s "$$top/validator" "$$top/toolchain" vigil && \
 	"$$top/$(BIN)/mypy" --config-file "$$top/pyproject.toml" --cache-dir "$$top/.mypy_cache" -p vigil
 
-# The twins are wrong on purpose, so they get only the compiler's own diagnostics.
+# The twins are wrong on purpose, so they get only the compiler's own diagnostics. clang-tidy does
+# nothing unless one check of its own is on, hence one that cannot apply to C.
 lint-c: setup
 	@clang-format-19 --dry-run --Werror $(C_FILES)
 	@flags=$$($(BIN)/python -c '$(PRINT_RUNTIME_FLAGS)') && \
 	printf '%s\n' $(RUNTIME) | $(TIDY) {} -- $(TIDY_FLAGS) $$flags
 	@printf '%s\n' $(OTHER_C) | $(TIDY) {} -- $(TIDY_FLAGS) -Iruntime
 	@printf '%s\n' $(TWINS) | \
-	$(TIDY) --allow-no-checks --checks='-*,clang-diagnostic-*' {} -- $(TIDY_FLAGS) -DBUG=0
+	$(TIDY) --checks='-*,clang-diagnostic-*,objc-super-self' {} -- $(TIDY_FLAGS) -DBUG=0
 
 setup:
 	@./setup.sh --check || ./setup.sh
