@@ -133,6 +133,8 @@ uint16_t vig_loop_poll(vig_loop *loop, uint16_t from, uint16_t most, vig_time no
       discard(loop, frame, VIG_EVENT_TOO_LONG);
     else if (unlikely(frame->data_len != frame->pkt_len))
       discard(loop, frame, VIG_EVENT_SCATTERED);
+    else if (unlikely(frame->data_off & 1)) // a buffer itself is aligned to 8 or more
+      discard(loop, frame, VIG_EVENT_MISALIGNED);
     else
       process(loop, from, frame);
   }

@@ -29,6 +29,7 @@ typedef enum {
   VIG_EVENT_TOO_SHORT,
   VIG_EVENT_TOO_LONG,
   VIG_EVENT_SCATTERED,
+  VIG_EVENT_MISALIGNED,
   VIG_EVENT_CUT, // by a capture's snap length; the host counts these
   VIG_EVENT_NO_SUCH_PORT,
   VIG_EVENT_BAD_OUTPUT,

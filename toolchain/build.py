@@ -20,8 +20,6 @@ from vigil.validator.errors import InputError
 
 # As (what, its name to pkg-config, Debian package).
 _LIBRARIES = (("DPDK", "libdpdk", "libdpdk-dev"), ("libpcap", "libpcap", "libpcap-dev"))
-# The NF's other names become local, so that a helper called `poll` does not replace libc's.
-_KEEP_GLOBAL = ("--wildcard", "--keep-global-symbol=nf_*", "--keep-global-symbol=vig_*")
 # DPDK loads its drivers later, and they must find the setsockopt of runtime/linux/iface.c.
 _LINK_FLAGS = ("-pie", "-Wl,--export-dynamic-symbol=setsockopt", "-lrte_net_ring")
 
@@ -38,7 +36,7 @@ def native_requirements() -> list[tuple[str, str | None, str]]:
     """What `build` needs besides clang, as (what, version found or None, Debian package)."""
     return [
         ("pkg-config", _version("pkg-config", "--version"), "pkg-config"),
-        ("binutils", _version("objcopy", "--version"), "binutils"),
+        ("binutils", _version("ld", "--version"), "binutils"),
         *(
             (what, _version("pkg-config", "--modversion", module), package)
             for what, module, package in _LIBRARIES
@@ -70,7 +68,6 @@ def _file_name(name: str) -> str:
 def _compile_nf(tools: _Tools, bitcode: bytes, glue: bytes, folder: Path) -> list[Path]:
     nf_object, glue_object = folder / "nf.o", folder / "glue.o"
     _run(tools.clang, "-O2", "-fPIE", "-c", "-o", nf_object, "-x", "ir", "-", source=bitcode)
-    _run("objcopy", *_KEEP_GLOBAL, nf_object)
     _run(tools.clang, *C_FLAGS, "-fPIE", "-c", "-o", glue_object, "-x", "c", "-", source=glue)
     return [nf_object, glue_object]
 

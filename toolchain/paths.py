@@ -8,6 +8,9 @@ from vigil.validator.errors import InputError
 ROOT = Path(__file__).resolve().parent.parent
 LIBVIG = ROOT / "libvig"
 INCLUDE = LIBVIG / "include"
+PLAIN_LIBC = LIBVIG / "plain" / "libc.c"
+HARNESS = ROOT / "toolchain" / "harness"
+TEMPLATE = ROOT / "toolchain" / "template"
 RUNTIME = ROOT / "runtime"
 SHIPPED_NFS = ROOT / "nf"
 SHIPPED_SPECS = ROOT / "spec"

@@ -1,4 +1,4 @@
-// A learning bridge: remembers the port behind each source address, and floods what it cannot place.
+// A learning bridge: remembers the port behind each source address, and floods the unknown.
 #include <string.h>
 #include <vigil/nf.h>
 

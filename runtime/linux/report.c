@@ -10,6 +10,7 @@ static const char *const labels[VIG_EVENT_COUNT] = {
     [VIG_EVENT_TOO_SHORT] = "skipped, under 14 bytes",
     [VIG_EVENT_TOO_LONG] = "skipped, over 9216 bytes",
     [VIG_EVENT_SCATTERED] = "skipped, in several buffers",
+    [VIG_EVENT_MISALIGNED] = "skipped, at an odd address",
     [VIG_EVENT_CUT] = "skipped, cut by the snap length",
     [VIG_EVENT_NO_SUCH_PORT] = "dropped, no such port",
     [VIG_EVENT_BAD_OUTPUT] = "dropped, impossible length",

@@ -28,7 +28,7 @@ typedef int32_t vig_verdict;
 
 // An NF may change the frame's bytes, but not these three fields.
 typedef struct {
-  uint8_t *data; // valid for `len` bytes until the step ends, at any alignment
+  uint8_t *data; // valid for `len` bytes until the step ends, and aligned to 2 but no more
   uint16_t len;  // VIG_MIN_FRAME to VIG_MAX_FRAME
   uint16_t port; // where it came in; below PORTS
 } vig_packet;

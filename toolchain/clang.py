@@ -1,0 +1,83 @@
+"""Runs clang on an NF's C, and stops before the optimiser."""
+
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from vigil.toolchain.paths import INCLUDE
+from vigil.validator.errors import InputError, Location
+
+INSTALL = "install clang 19: run ./setup.sh in a checkout, or `apt-get install clang-19`"
+C_FLAGS = ("-std=gnu11", "-O2", "-g", "-march=x86-64-v2", "-fno-strict-aliasing", f"-I{INCLUDE}")
+# LLVM IR does not show all that C leaves undefined. These checks turn the rest into traps.
+CHECKS = "signed-integer-overflow,shift,integer-divide-by-zero,array-bounds,vla-bound,bool,builtin"
+# Undefined behaviour that leaves no mark in the IR, or that clang may fold away as a constant.
+_UNDEFINED = (
+    "unsequenced",
+    "integer-overflow",
+    "shift-overflow",
+    "shift-sign-overflow",
+    "shift-negative-value",
+    "shift-count-overflow",
+    "shift-count-negative",
+    "division-by-zero",
+    "array-bounds",
+    "array-bounds-pointer-arithmetic",
+    "null-dereference",
+    "null-pointer-arithmetic",
+    "null-pointer-subtraction",
+    "fortify-source",
+)
+_DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?(error|warning): (.*)$", re.M)
+_MOST_BYTES, _SECONDS = 4 << 20, 60
+
+
+@dataclass(frozen=True)
+class Compiled:
+    bitcode: bytes
+    doubts: tuple[tuple[str, Location], ...]  # clang's own findings of undefined behaviour
+
+
+def find_clang() -> str:
+    found = shutil.which("clang-19") or shutil.which("clang", path="/usr/lib/llvm-19/bin")
+    if found is None:
+        raise InputError("clang-19 is not installed", remedy=INSTALL)
+    return found
+
+
+def compile_c(path: Path) -> Compiled:
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise InputError("a C file may hold at most 4 MiB", Location(str(path)), "split it")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    command = [
+        find_clang(),
+        *C_FLAGS,
+        *("-Xclang", "-disable-llvm-passes", "-fno-discard-value-names", "-fPIE"),
+        *(f"-fsanitize={CHECKS}", "-fsanitize-trap=all", "-fno-caret-diagnostics"),
+        *(f"-W{warning}" for warning in _UNDEFINED),
+        *("-emit-llvm", "-c", "-o", "-", "-x", "c", str(path.absolute())),
+    ]
+    try:
+        run = subprocess.run(
+            command, capture_output=True, stdin=subprocess.DEVNULL, timeout=_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise InputError(
+            f"clang did not finish in {_SECONDS} s", Location(str(path)), "simplify the file"
+        ) from None
+    text = run.stderr.decode(errors="replace")
+    found = [
+        (level, message, Location(file, int(line), int(column)))
+        for file, line, column, level, message in _DIAGNOSTIC.findall(text)
+    ]
+    if run.returncode != 0:
+        errors = [(message, where) for level, message, where in found if level == "error"]
+        message, where = errors[0] if errors else (text.strip(), Location(str(path)))
+        more = "".join(f"\n{place}: {other}" for other, place in errors[1:6])
+        raise InputError(message, where, "correct the C" + (more and "; clang also says:") + more)
+    endings = tuple(f"[-W{warning}]" for warning in _UNDEFINED)
+    return Compiled(run.stdout, tuple((m, where) for _, m, where in found if m.endswith(endings)))

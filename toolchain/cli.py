@@ -1,0 +1,211 @@
+"""The `vigil` command."""
+
+import io
+import json
+import os
+import shlex
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from enum import StrEnum
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+from vigil.toolchain import build as builder
+from vigil.toolchain import run as runner
+from vigil.toolchain.doctor import checks
+from vigil.toolchain.locate import files_in, locate
+from vigil.toolchain.new import FILES, create
+from vigil.toolchain.program import compile_nf
+from vigil.toolchain.report_data import BAD_INPUT, Data, error_data, report_data
+from vigil.toolchain.report_text import print_data
+from vigil.toolchain.supervise import supervise
+from vigil.toolchain.verify import Report, verify
+from vigil.validator.errors import InputError, UndecidedError
+from vigil.validator.results import Finding, Verdict
+
+app = typer.Typer(
+    help="Network functions in C, proved correct at the push of a button.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+Nf = Annotated[str, typer.Argument(metavar="NF", help="A C file, a folder, or a shipped name.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+_GRACE_SECONDS = 45  # past the time limit, for running counterexamples
+_BUILD_SECONDS, _UNDECIDED = 900, 3
+
+
+class Layer(StrEnum):
+    NF = "nf"
+    DPDK = "dpdk"
+    FULL = "full"
+
+
+class Engine(StrEnum):
+    BUILTIN = "builtin"
+    KLEE = "klee"
+
+
+def _leave(code: int) -> NoReturn:
+    """Ends at once: a solver may still be running, and freeing deep terms takes long."""
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(code)
+
+
+def _finish(data: Data, as_json: bool) -> NoReturn:
+    with suppress(BrokenPipeError, SystemExit):  # a reader that has left changes no verdict
+        if as_json:
+            print(json.dumps(data, indent=2))
+        else:
+            print_data(data)
+    _leave(data["exit_code"])
+
+
+def _internal(error: Exception) -> str:
+    if os.environ.get("VIGIL_DEBUG"):
+        traceback.print_exception(error)
+    if isinstance(error, MemoryError | RecursionError):
+        return "this is too large for the prover"
+    return f"a fault in Vigil itself, {error!r}; VIGIL_DEBUG=1 shows where"
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"vigil {version('vigil')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
+def _spec_files(given: list[Path]) -> list[Path]:
+    files: list[Path] = []
+    for path in given:
+        found = files_in(path, ".py") if path.is_dir() else (path,)
+        if not found:
+            raise InputError(f"the folder {path} holds no spec")
+        if path.suffix.lower() in (".c", ".h"):
+            raise InputError(f"{path} is not a spec", remedy="put an NF's C files in one folder")
+        files += found
+    return files
+
+
+@app.command("verify")
+def verify_command(
+    nf: Nf,
+    specs: Annotated[
+        list[Path] | None, typer.Argument(metavar="[SPEC]...", help="By default, the NF's own.")
+    ] = None,
+    layer: Annotated[Layer, typer.Option(case_sensitive=False, help="How deep.")] = Layer.NF,
+    engine: Annotated[Engine, typer.Option(case_sensitive=False)] = Engine.BUILTIN,
+    as_json: AsJson = False,
+    _: Annotated[bool, typer.Option("--no-cache", help="Reuse nothing from earlier runs.")] = False,
+    timeout: Annotated[int, typer.Option(min=1, max=10**6, help="Seconds to try for.")] = 120,
+    out: Annotated[Path | None, typer.Option(help="Where to save counterexamples.")] = None,
+) -> None:
+    """Prove that an NF is safe and meets its specs.
+
+    Exit 0: proved. 1: refuted. 2: bad input. 3: undecided or vacuous.
+    """
+    started = time.monotonic()
+    try:
+        if layer is not Layer.NF:
+            raise InputError(
+                f"this release cannot prove the layer {layer}", remedy="use --layer nf"
+            )
+        if engine is not Engine.BUILTIN:
+            raise InputError(f"this release has no engine {engine}", remedy="use --engine builtin")
+        source, paths = locate(nf), _spec_files(specs or [])
+        limit = timeout + _GRACE_SECONDS
+        report = supervise(lambda tell: verify(source, paths, timeout, out, tell), limit)
+        data = report_data(report)
+    except InputError as error:
+        data = error_data(error)
+    except Exception as error:
+        reason = str(error) if isinstance(error, UndecidedError) else _internal(error)
+        findings = [Finding("safety", Verdict.UNDECIDED, reason)]
+        data = report_data(Report(nf, findings, None, {}, True, time.monotonic() - started))
+    _finish(data, as_json)
+
+
+@app.command("run", add_help_option=False)
+def run_command() -> None:
+    """Run an NF on captures or live interfaces: vigil run NF --help."""
+
+
+def _run(arguments: list[str]) -> int:
+    """The NF's own program reads the options, `--` and `--help` among them."""
+    if not arguments or arguments[0].startswith("-"):
+        asked = arguments[:1] in (["--help"], ["-h"])
+        print(_RUN_USAGE, file=sys.stdout if asked else sys.stderr)
+        return 0 if asked else BAD_INPUT
+    return runner.run(compile_nf(locate(arguments[0])), arguments[1:])
+
+
+_RUN_USAGE = """\
+Usage: vigil run NF --in PORT=FILE... --out DIR [--set NAME=VALUE]...   replay captures
+       vigil run NF --iface NAME --iface NAME... [-- EAL arguments]     run live
+       vigil run NF --help                                              all options and settings"""
+
+
+@app.command("build")
+def build_command(nf: Nf) -> None:
+    """Build an NF into a program for Linux, and print its path."""
+
+    def work(tell: Callable[[str], None]) -> Path:
+        tell("building")
+        return builder.build(compile_nf(locate(nf)))
+
+    print(supervise(work, _BUILD_SECONDS))
+
+
+@app.command("new")
+def new_command(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Start an NF, with a spec that it meets."""
+    create(folder)
+    print(f"Wrote {', '.join(FILES)}. Next: vigil verify {shlex.quote(str(folder))}")
+
+
+@app.command("doctor")
+def doctor_command(as_json: AsJson = False) -> None:
+    """Check that all that Vigil needs is installed."""
+    found = checks()
+    if as_json:
+        print(json.dumps([asdict(check) for check in found], indent=2))
+    for check in () if as_json else found:
+        missing = f"needed for {check.needed_for}: {check.remedy}"
+        print(f"{'ok' if check.found else 'missing':<8}{check.name:<12}{check.found or missing}")
+    raise typer.Exit(0 if all(check.found for check in found) else BAD_INPUT)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, lambda number, _: _leave(128 + number))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        if sys.argv[1:2] == ["run"]:
+            _leave(_run(sys.argv[2:]))
+        app()
+    except InputError as error:
+        _finish(error_data(error), False)
+    except Exception as error:
+        reason = str(error) if isinstance(error, UndecidedError) else _internal(error)
+        print(f"error: {reason}", file=sys.stderr)
+        _leave(_UNDECIDED)

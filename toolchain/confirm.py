@@ -1,0 +1,139 @@
+"""Saves a counterexample, and runs the real NF on it under sanitizers."""
+
+import hashlib
+import re
+import shlex
+import struct
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from vigil.toolchain.clang import C_FLAGS, find_clang
+from vigil.toolchain.example_program import example_source, input_bytes
+from vigil.toolchain.glue import glue_source
+from vigil.toolchain.paths import HARNESS, LIBVIG, cache_folder
+from vigil.toolchain.program import Program
+from vigil.validator.errors import InputError
+from vigil.validator.interface import NOW, PROCESS
+from vigil.validator.results import Counterexample
+
+_MOST_ENTRIES, _SECONDS = 1 << 21, 30
+_MEMORY = r"AddressSanitizer: (?!failed|requested|allocat)[\w-]+"
+_UNDEFINED = r"runtime error: .*"
+# What the native run must print to confirm each kind of hazard.
+_EVIDENCE = {
+    **dict.fromkeys(("bounds", "array", "index", "pointer", "null"), f"{_MEMORY}|{_UNDEFINED}"),
+    **dict.fromkeys(("lifetime", "constant", "overlap"), _MEMORY),
+    **dict.fromkeys(("arithmetic", "alignment", "unreachable", "call", "bool"), _UNDEFINED),
+    **dict.fromkeys(("precondition", "port", "descriptor", "termination"), r"(?<=^fault: ).*"),
+    "uninitialised": r"MemorySanitizer: use-of-uninitialized-value",
+    "abort": r"AddressSanitizer: (?:ABRT|ILL|TRAP)",
+}
+_OPTIONS = "detect_leaks=0:handle_abort=1:handle_sigill=1:handle_sigtrap=1"
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    confirmed: bool
+    text: str
+    folder: Path | None
+
+
+def _pcap(frame: bytes, now: int) -> bytes:
+    seconds, nanoseconds = divmod(now, 10**9)
+    header = struct.pack("<IHHiIII", 0xA1B23C4D, 2, 4, 0, 0, 65535, 1)
+    return (
+        header + struct.pack("<IIII", seconds % 2**32, nanoseconds, len(frame), len(frame)) + frame
+    )
+
+
+def _script(program: Program, example: Counterexample) -> str:
+    uninitialised = example.hazard and example.hazard.kind == "uninitialised"
+    wrapped = re.findall(r"^WRAP\((\w+)\)", (HARNESS / "preconditions.c").read_text(), re.M)
+    sources = [*program.source.files, *sorted(LIBVIG.glob("*.c")), *sorted(HARNESS.glob("*.c"))]
+    # The optimiser could delete the very fault, so it is off; its macros stay as they were proved.
+    command = [
+        *(find_clang(), *C_FLAGS, "-O0", "-D__OPTIMIZE__", "-U__NO_INLINE__", "-w"),
+        *(f"-fsanitize={'memory' if uninitialised else 'address,undefined'}", f"-I{HARNESS}"),
+        *("-fno-sanitize-recover=all", "-Wl," + ",".join(f"--wrap={name}" for name in wrapped)),
+        *("-o", "counterexample", "-x", "c", "counterexample.c", "glue.c", *map(str, sources)),
+    ]
+    return (
+        f'#!/bin/sh\nset -e\ncd "$(dirname "$0")"\n{shlex.join(command)}\n'
+        f"ASAN_OPTIONS={_OPTIONS} exec ./counterexample\n"
+    )
+
+
+def _files(program: Program, example: Counterexample) -> dict[str, bytes]:
+    texts = {
+        "counterexample.c": example_source(example, program.interface),
+        "glue.c": glue_source(program),
+        "run.sh": _script(program, example),
+    }
+    files = {name: text.encode(errors="surrogateescape") for name, text in texts.items()}
+    if example.entry == PROCESS:
+        files["packet.pcap"] = _pcap(input_bytes(example) or b"", example.witness.model(NOW))
+    for table in example.witness.tables:
+        if 0 < (count := table.size - len(table.rows)) <= _MOST_ENTRIES:
+            keys = islice(table.free_keys(), count)
+            files[f"{table.kind.name}.keys"] = b"".join(map(table.kind.key.to_bytes, keys))
+    return files
+
+
+def _write(folder: Path, files: dict[str, bytes]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, data in files.items():
+        (folder / name).write_bytes(data)
+
+
+def _run(files: dict[str, bytes], example: Counterexample) -> tuple[bool, str]:
+    if any(table.size > _MOST_ENTRIES for table in example.witness.tables):
+        return False, "its tables are too large to set up"
+    with tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as scratch:
+        _write(Path(scratch), files)
+        try:
+            run = subprocess.run(
+                ["sh", "run.sh"],
+                cwd=scratch,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                timeout=_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            return False, f"the program did not finish in {_SECONDS} s"
+        built = Path(scratch, "counterexample").exists()
+    output = run.stdout.decode(errors="replace").strip()
+    first_line = next((line for line in output.splitlines() if line.strip("=")), "no output")
+    if not built:
+        missing = "libclang_rt" in output
+        return (
+            False,
+            "install libclang-rt-19-dev" if missing else f"it does not build: {first_line}",
+        )
+    if not example.hazard:
+        if run.returncode == 1 and output.startswith("reproduced"):
+            return True, "the compiled NF does exactly this"
+        return False, first_line
+    pattern = _EVIDENCE.get(example.hazard.kind)
+    if run.returncode and pattern and (found := re.search(pattern, output, re.M)):
+        return True, found[0]
+    if run.returncode == 0:
+        return False, "the compiled NF ran on; the sanitizers do not see every fault of this kind"
+    return False, first_line
+
+
+def confirm(program: Program, example: Counterexample, parent: Path | None) -> Confirmation:
+    files = _files(program, example)
+    digest = hashlib.sha256(files["counterexample.c"] + files["run.sh"]).hexdigest()[:10]
+    name = f"{program.name.replace('/', '-')[:80]}-{digest}"
+    try:
+        folder = (parent or cache_folder("counterexamples")) / name
+        _write(folder, files)
+        return Confirmation(*_run(files, example), folder)
+    except OSError as error:
+        return Confirmation(False, f"it could not be saved: {error}", None)
+    except InputError as error:
+        return Confirmation(False, f"{error.message}; {error.remedy}", None)

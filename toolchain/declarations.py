@@ -1,0 +1,148 @@
+"""Reads what NF_CONFIG, NF_STATE and the other macros of declare.h say."""
+
+import re
+from collections.abc import Iterator
+
+from vigil.toolchain import ir
+from vigil.toolchain.debuginfo import DebugInfo, UnfitTypeError
+from vigil.toolchain.engine.explore import declared_numbers
+from vigil.validator.errors import InputError, Location
+from vigil.validator.interface import (
+    CONTROL,
+    INIT,
+    MAX_CAPACITY,
+    PORTS_SETTING,
+    PROCESS,
+    TICK,
+    Interface,
+    Setting,
+    TableType,
+)
+from vigil.validator.shapes import Scalar, Shape
+from vigil.validator.solver import Solver
+from vigil.validator.terms import within
+
+_SIGNATURES = {
+    INIT: "i1 zeroext (i64)",
+    PROCESS: "i32 (ptr, i64)",
+    TICK: "void (i64)",
+    CONTROL: "void (ptr, i64)",
+}
+_UNITS = {
+    "vig_time": "time",
+    "vig_ipv4_addr": "ipv4",
+    "vig_mac_addr": "mac",
+    "vig_bitrate": "bitrate",
+    "_Bool": "bool",
+}
+
+
+def read_interface(module: ir.Module, text: str, first_file: Location) -> Interface:
+    types = DebugInfo(text)
+    entry_points = _entry_points(module, first_file)
+    declared = _declared(module, "setting")
+    settings = (PORTS_SETTING, *(_setting(name, symbol, types) for name, symbol in declared))
+    partial = Interface(settings, (), (), entry_points)
+    tables = tuple(
+        _table(name, symbol, module, types, partial) for name, symbol in _declared(module, "state")
+    )
+    counters = tuple(name for name, _ in _declared(module, "counter"))
+    return Interface(settings, tables, counters, entry_points)
+
+
+def _entry_points(module: ir.Module, first_file: Location) -> tuple[str, ...]:
+    defined = {name: f for name, f in module.functions.items() if f.blocks}
+    if PROCESS not in defined:
+        raise InputError(
+            "the NF does not define nf_process",
+            first_file,
+            "add `vig_verdict nf_process(vig_packet *pkt, vig_time now) { ... }`",
+        )
+    for name, signature in _SIGNATURES.items():
+        if name in defined and defined[name].signature != signature:
+            raise InputError(
+                f"{name} has the wrong type",
+                defined[name].where,
+                "include <vigil/nf.h>, and follow its declaration there",
+            )
+    return tuple(name for name in _SIGNATURES if name in defined)
+
+
+def _declared(module: ir.Module, what: str) -> Iterator[tuple[str, ir.Global]]:
+    prefix = f"vig_declare_{what}_"
+    for symbol in module.globals.values():
+        if symbol.name.startswith(prefix):
+            name = symbol.name.removeprefix(prefix)
+            if symbol.value is None or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                raise InputError(
+                    f"{name!r} cannot be declared", symbol.where, "use ASCII letters, digits and _"
+                )
+            yield name, symbol
+
+
+def _shape(types: DebugInfo, symbol: ir.Global, field: str, owner: str) -> tuple[Shape, list[str]]:
+    try:
+        return types.pointee(symbol.name, field)
+    except UnfitTypeError as error:
+        problem, remedy = error.args
+        raise InputError(f"the {field} type of {owner} {problem}", symbol.where, remedy) from None
+
+
+def _members(value: ir.Operand | None, count: int) -> list[ir.Operand | None]:
+    """An initialiser's parts. Those of one that is all zeros are all zeros too."""
+    if isinstance(value, ir.Constant) and value.kind == "aggregate":
+        return list(value.members[:count])
+    return [value] * count
+
+
+def _setting(name: str, symbol: ir.Global, types: DebugInfo) -> Setting:
+    def refuse(problem: str) -> InputError:
+        remedy = "write NF_CONFIG(NAME, integer type, default, least, most), with constants"
+        return InputError(f"the setting {name} {problem}", symbol.where, remedy)
+
+    shape, names = _shape(types, symbol, "value", name)
+    scalar = shape.root
+    if not isinstance(scalar, Scalar) or scalar.kind == "bytes" or scalar.width > 64:
+        raise refuse("is not an integer of up to 64 bits")
+    if name == PORTS_SETTING.name:
+        raise InputError("PORTS is built in", symbol.where, "remove this NF_CONFIG")
+    numbers = []
+    for part in _members(_members(symbol.value, 1)[0], 3):
+        if not isinstance(part, ir.Constant) or part.kind not in ("int", "zero"):
+            raise refuse("is not given constants")
+        numbers.append(part.value - (part.value >> 127 << 128))
+    default, least, most = numbers
+    if not scalar.lo <= least <= most <= scalar.hi:
+        raise refuse(f"has the range {least} to {most}, which is empty or does not fit its type")
+    if not least <= default <= most:
+        raise refuse(f"has the default {default}, outside its range of {least} to {most}")
+    unit = next((_UNITS[alias] for alias in names if alias in _UNITS), "number")
+    return Setting(name, shape.size, unit, default, least, most)
+
+
+def _table(
+    name: str, symbol: ir.Global, module: ir.Module, types: DebugInfo, partial: Interface
+) -> TableType:
+    where = symbol.where or Location(name)
+    key, value = (_shape(types, symbol, field, name)[0] for field in ("key", "value"))
+    solver = Solver(30)
+    capacity, *bounds = declared_numbers(module, partial, name, where, solver)
+    if model := solver.solve(~within(capacity, 0, MAX_CAPACITY)):
+        raise InputError(
+            f"the capacity of {name} can be {model(capacity)}",
+            where,
+            f"keep it from 0 to {MAX_CAPACITY} for every value of the settings",
+        )
+    if bounds and len(value.scalars) != 1:
+        raise InputError(
+            f"{name} has bounds, but its values are not single numbers",
+            where,
+            "leave the bounds out, and state them with invariant(...) in a spec",
+        )
+    exported = tuple(
+        alias
+        for alias, export in _declared(module, "export")
+        if export.value == ir.Symbol(f"vig_state_{name}")
+    )
+    limits = (bounds[0], bounds[1]) if bounds else None
+    return TableType(name, exported or (name,), key, value, capacity, limits, where)

@@ -1,0 +1,123 @@
+"""Runs an entry point on every input and every state at once."""
+
+from contextlib import suppress
+
+from vigil.toolchain import ir
+from vigil.toolchain.engine.executor import Executor
+from vigil.toolchain.engine.machine import PathEndsError
+from vigil.toolchain.engine.path import Path
+from vigil.toolchain.engine.stack import MOST_STACK
+from vigil.toolchain.engine.state import RESULT, Contents, State
+from vigil.toolchain.engine.values import Kind, Object, Pointer, Value
+from vigil.validator import interface as inputs
+from vigil.validator.bits import signed
+from vigil.validator.errors import InputError, Location
+from vigil.validator.interface import BROADCAST, DROP, INIT, NOW, PORT, PORTS, PROCESS, Interface
+from vigil.validator.models import applications
+from vigil.validator.search import Search
+from vigil.validator.solver import Solver
+from vigil.validator.tables import Table
+from vigil.validator.terms import FALSE, TRUE, Term, const, eq, within
+from vigil.validator.trace import Exploration, Trace
+
+_POINTER, _SHORT = ir.Type("ptr", "ptr", 8), ir.Type("int", "i16", 2, 16)
+
+
+def _check_stack(module: ir.Module) -> None:
+    """Inlining can put any function's variables in the entry point's frame."""
+    allocas = [
+        (instruction.subject.size * getattr(instruction.operands[0], "value", 0), function)
+        for function in module.functions.values()
+        for body in function.blocks
+        for instruction in body
+        if instruction.op == "alloca" and instruction.subject
+    ]
+    if sum(size for size, _ in allocas) > MOST_STACK:
+        raise InputError(
+            f"local variables of over {MOST_STACK >> 10} KiB in all are not supported",
+            max(allocas, key=lambda pair: pair[0])[1].where,
+            "use smaller local arrays",
+        )
+
+
+def _descriptor(executor: Executor, state: State, entry: str) -> tuple[Pointer, Object] | None:
+    """The vig_packet or vig_message that an entry point is given, and the bytes behind it."""
+    if (given := inputs.step_input(entry)) is None:
+        return None
+    memory, (buffer, length) = executor.memory, given
+    fields: list[tuple[int, ir.Type, Value]] = [(8, _SHORT, length)]
+    if entry == PROCESS:
+        name, data = "*pkt", Object("pkt->data", length, inputs.FRAME_ADDRESS, Kind.WRITABLE)
+        state.memory[data] = Contents(buffer, memory.clean)
+        fields.append((10, _SHORT, PORT))
+    else:
+        name, data = "*msg", Object("msg->data", length, inputs.MESSAGE_ADDRESS, Kind.CONSTANT)
+        memory.fixed[data] = Contents(buffer, memory.clean)
+    holder, contents = executor.machine.allocate(name, 16, 8, Kind.DESCRIPTOR), memory.blank
+    for offset, type_, value in [(0, _POINTER, Pointer(data)), *fields]:
+        contents = memory.written(state, holder, contents, const(offset), type_, value)
+    memory.fixed[holder] = contents
+    return Pointer(holder), data
+
+
+def _trace(executor: Executor, state: State, entry: str, frame: Object | None) -> Trace:
+    machine, result, data = executor.machine, None, None
+    machine.where = None
+    if entry in (INIT, PROCESS):
+        result = machine.integer(
+            state, machine.initialised(state, state.registers[RESULT], "a result")
+        )
+    if entry == PROCESS and frame and result is not None:
+        result, data = signed(result, 32), state.memory[frame].data
+        exists = within(result, BROADCAST, PORTS - 1)
+        machine.require(
+            state, exists, "port", "forwards to port {}, but PORTS is {}", result, PORTS
+        )
+        executor.memory.require_data(state, frame, FALSE, frame.size, "sends", ~eq(result, DROP))
+    return Trace(state.path.term, result, data, state.tables, state.emitted, state.logs)
+
+
+def explore(module: ir.Module, interface: Interface, entry: str, solver: Solver) -> Exploration:
+    _check_stack(module)
+    executor = Executor(module, interface, entry, Search(interface, solver))
+    tables = {kind.name: Table.at_start(kind) for kind in interface.tables}
+    start, traces = State(Path(None, TRUE), {}, {}, tables), []
+    given = _descriptor(executor, start, entry)
+    states = []
+    with suppress(PathEndsError):
+        states = executor.call(module.functions[entry], start, [given[0], NOW] if given else [NOW])
+    for state in states:
+        with suppress(PathEndsError):
+            traces.append(_trace(executor, state, entry, given[1] if given else None))
+    machine = executor.machine
+    return Exploration(entry, tuple(traces), tuple(machine.hazards), tuple(machine.steps))
+
+
+def declared_numbers(
+    module: ir.Module, interface: Interface, table: str, where: Location, solver: Solver
+) -> list[Term]:
+    """A table's capacity, and any bounds, as terms over the settings."""
+    remedy = "give NF_STATE plain arithmetic on constants and settings"
+    search = Search(interface, solver)
+    executor = Executor(module, interface, f"NF_STATE {table}", search)
+    function = module.functions.get(f"vig_declare_numbers_{table}")
+    numbers = executor.machine.allocate("the declaration", 48, 16, Kind.WRITABLE)
+    start = State(Path(None, TRUE), {}, {numbers: executor.memory.blank}, {})
+    states, found = [], []
+    with suppress(PathEndsError):
+        if function and function.blocks and function.signature == "i32 (ptr)":
+            states = executor.call(function, start, [Pointer(numbers)])
+        for state in states:
+            count = executor.machine.integer(state, state.registers[RESULT])
+            size = 48 if count is const(3) else 16
+            data = executor.memory.bytes_at(state, Pointer(numbers), const(size), "declares")
+            found = [signed(data.read(at, 16), 128) for at in range(0, size, 16)]
+    for hazard in executor.machine.hazards:
+        if model := solver.solve(hazard.condition):
+            problem = hazard.message.format(*map(model, hazard.numbers))
+            raise InputError(f"the declaration of {table} fails: {problem}", where, remedy)
+    settings = {value.param for value in interface.setting_values.values()}
+    plain = len(states) == 1 and not states[0].emitted and not states[0].logs
+    if not plain or not found or not applications(found).keys() <= settings:
+        raise InputError(f"the declaration of {table} cannot be read", where, remedy)
+    return found

@@ -1,0 +1,85 @@
+"""Path conditions: a tree, in which two paths share what they have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import inf
+
+from vigil.validator.terms import FALSE, TRUE, Term
+
+_LOOK_BACK = 48
+Range = tuple[float, float]
+
+
+def _facts(condition: Term, holds: bool, depth: int = 8) -> Iterator[tuple[Term, Range]]:
+    """Ranges of terms that follow from a condition's truth."""
+    yield condition, (holds, holds)
+    match condition.op:
+        case "not":
+            yield from _facts(condition.args[0], not holds, depth)
+        case "and" if holds and depth:
+            for part in condition.args:
+                yield from _facts(part, True, depth - 1)
+        case "le":
+            limit = condition.param
+            yield condition.args[0], (-inf, limit) if holds else (limit + 1, inf)
+        case "eq" if holds:
+            yield condition.args[0], (condition.param, condition.param)
+        case "eq" if condition.param == condition.args[0].lo:
+            yield condition.args[0], (condition.param + 1, inf)
+
+
+class Path:
+    """The conjunction of this node's condition and those of its ancestors."""
+
+    def __init__(self, parent: Path | None, condition: Term) -> None:
+        self.parent, self.condition = parent, condition
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.term: Term = parent.term & condition if parent else condition
+        self._ranges = dict(_facts(condition, True))
+
+    def assuming(self, condition: Term) -> Path:
+        return self if condition is TRUE else Path(self, condition)
+
+    def _range(self, term: Term) -> Range:
+        lo: float = term.lo
+        hi: float = term.hi
+        node: Path | None = self
+        while node and self.depth - node.depth < _LOOK_BACK:
+            if known := node._ranges.get(term):
+                lo, hi = max(lo, known[0]), min(hi, known[1])
+            node = node.parent
+        return lo, hi
+
+    def simplify(self, condition: Term, depth: int = 4) -> Term:
+        """A condition that is the same on this path, and constant if a quick look can tell."""
+        if condition.is_const:
+            return condition
+        lo, hi = self._range(condition)
+        if lo >= hi:
+            return TRUE if lo else FALSE
+        match condition.op:
+            case "not":
+                return ~self.simplify(condition.args[0], depth)
+            case "and" if depth:
+                first, second = (self.simplify(part, depth - 1) for part in condition.args)
+                return first & second
+            case "le" | "eq":
+                lo, hi = self._range(condition.args[0])
+                limit = condition.param
+                if lo > limit or (condition.op == "eq" and hi < limit):
+                    return FALSE
+                if hi <= limit and (condition.op == "le" or lo == hi):
+                    return TRUE
+        return condition
+
+
+def join(a: Path, b: Path) -> tuple[Path, Term]:
+    """The union of two disjoint paths, and a condition that tells the first from the second."""
+    only_a = only_b = TRUE
+    while a is not b:
+        if a.depth >= b.depth and a.parent:
+            a, only_a = a.parent, a.condition & only_a
+        elif b.parent:
+            b, only_b = b.parent, b.condition & only_b
+    return a.assuming(only_a | only_b), only_a

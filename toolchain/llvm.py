@@ -1,0 +1,127 @@
+"""LLVM's C API, through ctypes."""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+from vigil.toolchain.clang import INSTALL
+from vigil.validator.errors import InputError
+
+Ref = int  # a pointer to something of LLVM's
+_TYPES = {
+    "p": ctypes.c_void_p,
+    "u": ctypes.c_uint,
+    "q": ctypes.c_uint64,
+    "s": ctypes.c_char_p,
+    "v": None,
+}
+# Each function without its LLVM prefix, under its result and parameter types.
+_SIGNATURES = {
+    "p": "ContextCreate",
+    "pp": """GetFirstFunction GetNextFunction GetFirstGlobal GetNextGlobal GetFirstGlobalAlias
+        GetFirstGlobalIFunc GetFirstBasicBlock GetNextBasicBlock GetFirstInstruction
+        GetNextInstruction GetFirstParam GetNextParam TypeOf GlobalGetValueType GetInitializer
+        GetAllocatedType GetGEPSourceElementType GetCalledValue GetCalledFunctionType
+        GetElementType GetReturnType GetModuleDataLayout PrintTypeToString PrintValueToString
+        PrintModuleToString WriteBitcodeToMemoryBuffer GetBufferStart GetIndices
+        GetTypeAttributeValue GetDiagInfoDescription IsAInlineAsm IsAConstantExpr""",
+    "ppu": "GetOperand GetSuccessor GetIncomingBlock StructGetTypeAtIndex GetAggregateElement",
+    "ppp": """GetValueName2 GetModuleInlineAsm GetDebugLocFilename GetDebugLocDirectory GetAsString
+        GetStringAttributeValue InstructionGetAllMetadataOtherThanDebugLoc""",
+    "ppusu": "GetStringAttributeAtIndex",
+    "psqsu": "CreateMemoryBufferWithMemoryRange",
+    "sp": "GetSection",
+    "up": """GetValueKind GetTypeKind GetIntTypeWidth CountStructElementTypes GetInstructionOpcode
+        GetConstOpcode GetNumOperands GetNumSuccessors CountIncoming GetICmpPredicate GetNSW GetNUW
+        GetExact GetAlignment IsInBounds GetOrdering GetNumArgOperands GetNumOperandBundles
+        GetNumIndices IsDeclaration IsGlobalConstant GetDebugLocLine GetDebugLocColumn
+        GetFunctionCallConv GetInstructionCallConv IsFunctionVarArg CountParams IsStringAttribute
+        GetEnumAttributeKind GetPointerAddressSpace TypeIsSized IsConstantString GetIntrinsicID""",
+    "upp": "LinkModules2",
+    "uppp": "ParseBitcodeInContext2",
+    "upu": "GetAttributeCountAtIndex GetCallSiteAttributeCount ValueMetadataEntriesGetKind",
+    "upsu": "GetMDKindIDInContext",
+    "usq": "GetEnumAttributeKindForName",
+    "qp": "GetArrayLength2 ConstIntGetZExtValue GetBufferSize GetEnumAttributeValue",
+    "qpp": "ABISizeOfType",
+    "qppu": "OffsetOfElement",
+    "vp": "ContextDispose DisposeMessage DisposeMemoryBuffer DisposeValueMetadataEntries",
+    "vpu": "SetLinkage SetVisibility",
+    "vpp": "SetComdat",
+    "vppp": "ContextSetDiagnosticHandler",
+    "vpsq": "SetValueName2",
+    "vpup": "GetAttributesAtIndex GetCallSiteAttributes",
+    "vpuu": "RemoveEnumAttributeAtIndex RemoveCallSiteEnumAttribute",
+}
+RETURN_INDEX, FUNCTION_INDEX = 0, 0xFFFFFFFF  # of attributes; parameters count from 1
+
+
+class _Api:
+    def __init__(self) -> None:
+        try:
+            library = ctypes.CDLL("libLLVM.so.19.1")
+        except OSError as error:
+            raise InputError(f"cannot load LLVM 19: {error}", remedy=INSTALL) from error
+        for signature, names in _SIGNATURES.items():
+            for name in names.split():
+                function = getattr(library, f"LLVM{name}")
+                function.restype = _TYPES[signature[0]]
+                function.argtypes = [_TYPES[letter] for letter in signature[1:]]
+                setattr(self, name, function)
+
+
+@cache
+def api() -> Any:
+    return _Api()
+
+
+def walk(parent: Ref, what: str) -> Iterator[Ref]:
+    """A module's Functions or Globals, a function's Params or BasicBlocks, and so on."""
+    item = getattr(api(), f"GetFirst{what}")(parent)
+    while item:
+        yield item
+        item = getattr(api(), f"GetNext{what}")(item)
+
+
+def sized_bytes(getter: Callable[..., Ref], ref: Ref) -> bytes:
+    """The result of a call that also gives a length."""
+    length = ctypes.c_size_t(0)
+    start = getter(ref, ctypes.byref(length))
+    return ctypes.string_at(start, length.value) if start else b""
+
+
+def sized_text(getter: Callable[..., Ref], ref: Ref) -> str:
+    return sized_bytes(getter, ref).decode(errors="surrogateescape")
+
+
+def name_of(value: Ref) -> str:
+    return sized_text(api().GetValueName2, value)
+
+
+def owned_text(start: Ref) -> str:
+    """A string that LLVM leaves to its caller to free."""
+    text = ctypes.string_at(start).decode(errors="replace")
+    api().DisposeMessage(start)
+    return text
+
+
+def attribute_kind(name: str) -> int:
+    return int(api().GetEnumAttributeKindForName(name.encode(), len(name)))
+
+
+def attributes(holder: Ref, index: int, is_call: bool) -> dict[int, Ref]:
+    """The attributes at one index of a function or call, by kind. Free-text ones are left out."""
+    c = api()
+    count = (c.GetCallSiteAttributeCount if is_call else c.GetAttributeCountAtIndex)(holder, index)
+    found = (ctypes.c_void_p * count)()
+    (c.GetCallSiteAttributes if is_call else c.GetAttributesAtIndex)(holder, index, found)
+    return {c.GetEnumAttributeKind(ref): ref for ref in found if not c.IsStringAttribute(ref)}
+
+
+def metadata_kinds(instruction: Ref) -> set[int]:
+    count = ctypes.c_size_t(0)
+    entries = api().InstructionGetAllMetadataOtherThanDebugLoc(instruction, ctypes.byref(count))
+    kinds = {api().ValueMetadataEntriesGetKind(entries, at) for at in range(count.value)}
+    api().DisposeValueMetadataEntries(entries)
+    return kinds

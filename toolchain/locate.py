@@ -1,0 +1,54 @@
+"""From what a user types to an NF's C files and its own specs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from vigil.toolchain.paths import SHIPPED_NFS, SHIPPED_SPECS
+from vigil.validator.errors import InputError
+
+
+@dataclass(frozen=True)
+class NfSource:
+    name: str
+    files: tuple[Path, ...]
+    specs: tuple[Path, ...]
+
+
+def files_in(folder: Path, suffix: str) -> tuple[Path, ...]:
+    """A folder's files of one kind. Hidden ones are editors' leftovers."""
+    try:
+        entries = sorted(folder.iterdir()) if folder.is_dir() else []
+    except OSError as error:
+        raise InputError(f"cannot read the folder {folder}: {error.strerror}") from error
+    visible = (path for path in entries if not path.name.startswith(".") and not path.is_dir())
+    return tuple(path for path in visible if path.suffix.lower() == suffix)
+
+
+def shipped_names() -> list[str]:
+    folders = {path.parent for path in SHIPPED_NFS.rglob("*.c")}
+    return sorted(folder.relative_to(SHIPPED_NFS).as_posix() for folder in folders)
+
+
+def locate(text: str) -> NfSource:
+    """A C file or a folder of them, if there is one by that name; otherwise a shipped NF."""
+    try:
+        path = Path(text).resolve()
+        is_file, files = path.is_file(), files_in(path, ".c") if text else ()
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"cannot read {text!r}: {error}") from error
+    if is_file:
+        if path.suffix.lower() != ".c":
+            raise InputError(f"{text} is not a C file", remedy="name the NF first, then its specs")
+        return NfSource(path.stem, (path,), ())
+    if files and not path.is_relative_to(SHIPPED_NFS):
+        return NfSource(path.name, files, files_in(path, ".py"))
+    name = path.relative_to(SHIPPED_NFS).as_posix() if files else text.rstrip("/").lower()
+    if name in shipped_names():
+        return NfSource(
+            name, files_in(SHIPPED_NFS / name, ".c"), files_in(SHIPPED_SPECS / name, ".py")
+        )
+    problem = "holds no C file" if path.is_dir() else "is not a file, a folder or a shipped NF"
+    raise InputError(
+        f"{text!r} {problem}",
+        remedy=f"name a C file, a folder of them, or one of: {', '.join(shipped_names())}",
+    )

@@ -1,0 +1,39 @@
+"""An NF, compiled once for both its proof and its build."""
+
+import re
+from dataclasses import dataclass
+
+from vigil.toolchain import ir
+from vigil.toolchain.clang import compile_c
+from vigil.toolchain.declarations import read_interface
+from vigil.toolchain.linker import link
+from vigil.toolchain.locate import NfSource
+from vigil.toolchain.paths import PLAIN_LIBC
+from vigil.validator.errors import Location
+from vigil.validator.interface import Interface
+
+
+@dataclass(frozen=True)
+class Program:
+    source: NfSource
+    module: ir.Module
+    bitcode: bytes  # the same module, not yet optimised
+    interface: Interface
+    doubts: tuple[tuple[str, Location], ...]  # clang's own findings of undefined behaviour
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+
+def compile_nf(source: NfSource) -> Program:
+    compiled = [compile_c(path) for path in source.files]
+    first_file = Location(str(source.files[0]))
+    bitcodes = [unit.bitcode for unit in compiled]
+    linked = link(bitcodes, first_file)
+    missing = {name for name, function in linked.module.functions.items() if not function.blocks}
+    if missing & set(re.findall(r"^OFFERED .*?(\w+)\(", PLAIN_LIBC.read_text(), re.M)):
+        linked = link([*bitcodes, compile_c(PLAIN_LIBC).bitcode], first_file)
+    interface = read_interface(linked.module, linked.text, first_file)
+    doubts = tuple(doubt for unit in compiled for doubt in unit.doubts)
+    return Program(source, linked.module, linked.bitcode, interface, doubts)

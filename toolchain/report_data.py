@@ -1,0 +1,124 @@
+"""A report as plain data. `--json` prints it, and the text is made from it."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from vigil.toolchain.confirm import Confirmation
+from vigil.toolchain.example_program import input_bytes
+from vigil.toolchain.verify import ASSUMPTIONS, Report
+from vigil.validator import solver
+from vigil.validator.describe import show_number
+from vigil.validator.errors import InputError, Location
+from vigil.validator.interface import NOW, PORT, PROCESS, Interface
+from vigil.validator.results import Counterexample, Finding, Note, Verdict
+from vigil.validator.spec.headers import decode
+from vigil.validator.spec.source import read_text
+from vigil.validator.world import Snapshot
+
+Data = dict[str, Any]
+FORMAT = 1
+EXIT_CODES = {Verdict.PROVED: 0, Verdict.REFUTED: 1, Verdict.UNDECIDED: 3, Verdict.VACUOUS: 3}
+BAD_INPUT = 2
+
+
+def _place(where: Location | None) -> Data | None:
+    if where is None:
+        return None
+    return {"file": where.file, "line": where.line, "column": where.column, "source": _line(where)}
+
+
+@cache
+def _lines(file: str) -> list[str]:
+    try:
+        return read_text(Path(file), 4 << 20).split("\n") if Path(file).is_file() else []
+    except (InputError, OSError):
+        return []
+
+
+def _line(where: Location) -> str:
+    lines = _lines(where.file)
+    return lines[where.line - 1] if 0 < where.line <= len(lines) else ""
+
+
+def _notes(notes: tuple[Note, ...]) -> list[Data]:
+    return [{"where": _place(note.where), "text": note.text} for note in notes]
+
+
+def _table(table: Snapshot, capacity: int) -> Data:
+    key, value = table.kind.key, table.kind.value
+    entries = [
+        {"key": key.show(row.key), "value": value.show(row.value), "stamp": row.stamp}
+        for row in table.rows
+    ]
+    return {
+        "name": table.kind.label,
+        "capacity": capacity,
+        "entries": entries,
+        "other_entries": table.size - len(entries),
+    }
+
+
+def _example(example: Counterexample, interface: Interface, confirmation: Confirmation) -> Data:
+    model, data = example.witness.model, input_bytes(example)
+    headers = decode(data) if data and example.entry == PROCESS else []
+    settings = (setting for setting in interface.settings if setting.name in example.settings)
+    return {
+        "message": example.explanation.message,
+        "where": _place(example.explanation.where),
+        "details": [{"label": k, "text": text} for k, text in example.explanation.details],
+        "entry_point": example.entry,
+        "now": model(NOW),
+        "port": model(PORT) if example.entry == PROCESS else None,
+        "bytes": None if data is None else data.hex(),
+        "headers": [
+            {"name": header.title, "fields": {name: text for name, _, text in header.fields}}
+            for header in headers
+        ],
+        "settings": {s.name: show_number(model(s.value), s.unit) for s in settings},
+        "tables": [_table(table, model(table.kind.capacity)) for table in example.witness.tables],
+        "lines": [{"where": _place(line.where), "calls": line.calls} for line in example.lines],
+        "confirmed": confirmation.confirmed,
+        "confirmation": confirmation.text,
+        "saved_in": confirmation.folder and str(confirmation.folder),
+    }
+
+
+def _finding(finding: Finding, report: Report) -> Data:
+    example, interface = finding.counterexample, report.interface
+    return {
+        "subject": finding.subject,
+        "verdict": finding.verdict.value,
+        "reason": finding.reason,
+        "where": _place(finding.where),
+        "complete": finding.complete,
+        "claims": finding.claims,
+        "unreached": _notes(finding.unreached),
+        "assumptions": _notes(finding.assumptions),
+        "counterexample": example
+        and interface
+        and _example(example, interface, report.confirmations[finding.subject]),
+    }
+
+
+def report_data(report: Report) -> Data:
+    settings = report.interface.settings if report.interface else ()
+    return {
+        "format": FORMAT,
+        "nf": report.name,
+        "verdict": report.verdict.value,
+        "exit_code": EXIT_CODES[report.verdict],
+        "layer": "nf",
+        "engine": "builtin",
+        "solver": solver.VERSION,
+        "safety_only": not report.has_specs,
+        "settings": {s.name: [show_number(n, s.unit) for n in (s.least, s.most)] for s in settings},
+        "findings": [_finding(finding, report) for finding in report.findings],
+        "assumptions": ASSUMPTIONS,
+        "seconds": round(report.seconds, 3),
+    }
+
+
+def error_data(error: InputError) -> Data:
+    details = {"message": error.message, "where": _place(error.where), "remedy": error.remedy}
+    return {"format": FORMAT, "verdict": "error", "exit_code": BAD_INPUT, "error": details}

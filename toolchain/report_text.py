@@ -1,0 +1,178 @@
+"""A report for people. Users' text is never read as markup, and never reaches a terminal raw."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+from vigil.toolchain.report_data import Data
+from vigil.validator.describe import show_number
+
+_COLOURS = {"proved": "green", "refuted": "red", "undecided": "yellow", "vacuous": "yellow"}
+_MOST_LINES, _MOST_COLUMNS = 60, 160
+Row = tuple[str | tuple[str, str], ...]
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def _print(console: Console, rows: Iterator[Row]) -> None:
+    for row in rows:
+        parts = ((part, "") if isinstance(part, str) else part for part in row)
+        text = Text.assemble(*((_printable(words), style) for words, style in parts))
+        console.print(text, soft_wrap=True)
+
+
+def _short(file: str) -> str:
+    path, here = Path(file), Path.cwd()
+    return str(path.relative_to(here)) if path.is_relative_to(here) else file
+
+
+def _at(where: Data) -> str:
+    return _short(where["file"]) + (f":{where['line']}" if where["line"] else "")
+
+
+def _excerpt(where: Data | None) -> Iterator[Row]:
+    if where is None:
+        return
+    yield (("  --> ", "blue"), _at(where))
+    if source := where["source"]:
+        column = len(source[: max(where["column"] - 1, 0)].expandtabs(4))
+        start = max(0, column - _MOST_COLUMNS // 2)
+        yield ((f"{where['line']:>5} | ", "blue"), source.expandtabs(4)[start:][:_MOST_COLUMNS])
+        if where["column"]:
+            yield (("      | ", "blue"), " " * (column - start), ("^", "bold red"))
+
+
+def _section(title: str) -> Iterator[Row]:
+    yield ()
+    yield ((f"  {title}", "bold"),)
+
+
+def _hex_rows(data: bytes) -> Iterator[Row]:
+    """Rows of zeros, past the first four, are left out."""
+    rows = [at for at in range(0, len(data), 16) if at < 64 or any(data[at : at + 16])]
+    for at in rows[:12]:
+        yield ((f"    {at:>4}  ", "dim"), data[at : at + 16].hex(" "))
+    if 16 * len(rows) < len(data) or len(rows) > 12:
+        yield (("          the other bytes are " + ("saved" if len(rows) > 12 else "zero"), "dim"),)
+
+
+def _inputs(example: Data) -> Iterator[Row]:
+    data = None if example["bytes"] is None else bytes.fromhex(example["bytes"])
+    given = "" if data is None else f", given {len(data)} bytes"
+    port = "" if example["port"] is None else f" on port {example['port']}"
+    now = show_number(example["now"], "time")
+    yield from _section(f"The step: {example['entry_point']}{given}{port}, at now = {now}")
+    for header in example["headers"]:
+        fields = " ".join(f"{name}={text}" for name, text in header["fields"].items())
+        yield (f"    {header['name']:<9} {fields}",)
+    yield from _hex_rows(data or b"")
+    yield from _section("Settings")
+    yield ("    " + "  ".join(f"{name}={text}" for name, text in example["settings"].items()),)
+    for table in example["tables"]:
+        size = len(table["entries"]) + table["other_entries"]
+        yield from _section(
+            f"{table['name']} before the step: {size} of {table['capacity']} entries"
+        )
+        for entry in table["entries"]:
+            stamp = show_number(entry["stamp"], "time")
+            yield (f"    {entry['key']} -> {entry['value']}, stamped {stamp}",)
+        if table["other_entries"]:
+            yield (f"    {table['other_entries']} at keys that do not matter",)
+
+
+def _lines_taken(lines: list[Data]) -> Iterator[Row]:
+    if lines:
+        yield from _section("C lines taken")
+    skipped = max(len(lines) - _MOST_LINES, 0)
+    for at, line in enumerate(lines):
+        if skipped and at == _MOST_LINES // 3:
+            yield ((f"    ... {skipped} more ...", "dim"),)
+        if not _MOST_LINES // 3 <= at < _MOST_LINES // 3 + skipped:
+            where = line["where"]
+            place = f"{Path(where['file']).name}:{where['line']}"
+            calls = "".join(f"   // {call}" for call in line["calls"])
+            source = where["source"].expandtabs(4)[:_MOST_COLUMNS]
+            yield ((f"    {place:<14}", "blue"), source, (calls, "cyan"))
+
+
+def _counterexample(example: Data) -> Iterator[Row]:
+    yield from _excerpt(example["where"])
+    width = max((len(detail["label"]) for detail in example["details"]), default=0)
+    for detail in example["details"]:
+        yield ((f"        {detail['label'] + ':':<{width + 1}} ", "bold"), detail["text"])
+    yield from _inputs(example)
+    yield from _lines_taken(example["lines"])
+    yield ()
+    if example["confirmed"]:
+        yield (("  Confirmed by a native run: ", "bold"), example["confirmation"])
+    else:
+        yield (("  Not confirmed by a native run: ", "bold yellow"), example["confirmation"])
+    if example["saved_in"]:
+        yield (f"  Saved in {_short(example['saved_in'])}; `sh run.sh` there runs it again.",)
+    if any(table["entries"] or table["other_entries"] for table in example["tables"]):
+        yield ("  If the NF can never reach these entries, say why with invariant(...) in a spec.",)
+    yield ()
+
+
+def _summary(finding: Data) -> str:
+    if finding["counterexample"]:
+        return str(finding["counterexample"]["message"])
+    if finding["reason"] or not finding["claims"]:
+        return str(finding["reason"])
+    if finding["subject"] == "invariants":
+        return f"{finding['claims']}, at start-up and after each step"
+    count = finding["claims"] - len(finding["unreached"])
+    return f"{count} claim{'s' * (count != 1)}" + (", complete" if finding["complete"] else "")
+
+
+def _finding(finding: Data) -> Iterator[Row]:
+    verdict, summary = finding["verdict"], _summary(finding)
+    subject = _short(finding["subject"]) + (summary and ": ")
+    yield ((f"{verdict:<10}", f"bold {_COLOURS[verdict]}"), subject, summary)
+    yield from _excerpt(finding["where"])
+    if finding["counterexample"]:
+        yield from _counterexample(finding["counterexample"])
+    for note in finding["unreached"]:
+        yield (("          warning: ", "yellow"), f"{_at(note['where'])}: {note['text']}")
+    for note in finding["assumptions"]:
+        where = note["where"]
+        text = note["text"] if note["text"] != "this holds" else where["source"].strip()
+        yield (("          only where: ", "yellow"), f"{text} ({_at(where)})")
+
+
+def _report(data: Data) -> Iterator[Row]:
+    for finding in data["findings"]:
+        yield from _finding(finding)
+    verdict = data["verdict"]
+    if verdict == "proved":
+        ranges = ", ".join(f"{name} {lo} to {hi}" for name, (lo, hi) in data["settings"].items())
+        yield ()
+        if data["safety_only"]:
+            yield (("There is no spec, so only safety is proved.", "yellow"),)
+        yield (f"This covers every frame of 14 to 9216 bytes, every table state, and {ranges}.",)
+        for name, text in data["assumptions"].items():
+            yield ((f"  {name}: {text}", "dim"),)
+    yield (
+        f"{data['nf']}: ",
+        (verdict, f"bold {_COLOURS[verdict]}"),
+        f" in {data['seconds']:.1f} s",
+    )
+
+
+def _error(error: Data) -> Iterator[Row]:
+    first, *rest = error["message"].split("\n")
+    yield (("error: ", "bold red"), first)
+    yield from ((f"  {line}",) for line in rest)
+    yield from _excerpt(error["where"])
+    for at, line in enumerate(error["remedy"].splitlines()):
+        yield (("  help: " if at == 0 else "        ", "bold"), line)
+
+
+def print_data(data: Data) -> None:
+    if data["verdict"] == "error":
+        _print(Console(stderr=True), _error(data["error"]))
+    else:
+        _print(Console(), _report(data))

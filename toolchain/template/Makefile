@@ -1,0 +1,6 @@
+VIGIL ?= @VIGIL@
+
+.PHONY: verify build
+
+verify build:
+	$(VIGIL) $@ .

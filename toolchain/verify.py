@@ -1,0 +1,88 @@
+"""One verification, from C files and specs to a report."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vigil.toolchain.confirm import Confirmation, confirm
+from vigil.toolchain.engine.explore import explore
+from vigil.toolchain.locate import NfSource
+from vigil.toolchain.program import Program, compile_nf
+from vigil.validator.errors import InputError, UndecidedError
+from vigil.validator.interface import Interface
+from vigil.validator.obligations import Spec
+from vigil.validator.prove import prove
+from vigil.validator.results import Finding, Verdict, overall
+from vigil.validator.solver import Solver
+from vigil.validator.spec.claims import read_spec
+
+# What every proof rests on. docs/trust.md has a section for each name.
+ASSUMPTIONS = {
+    "libvig": "libVig's C is assumed to meet its contracts; it is tested, not proved",
+    "host": "the runtime, DPDK and Linux are assumed to give the NF what nf.h promises",
+    "compiler": "clang, LLVM and the linker are assumed to translate faithfully",
+    "prover": "Vigil's engine and validator, and Z3, are assumed to be right",
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    findings: list[Finding]
+    interface: Interface | None
+    confirmations: dict[str, Confirmation]  # by the finding's subject
+    has_specs: bool
+    seconds: float
+
+    @property
+    def verdict(self) -> Verdict:
+        return overall(self.findings)
+
+
+def _read_specs(paths: Sequence[Path], interface: Interface, chosen: bool) -> list[Spec]:
+    specs = [read_spec(path, interface) for path in dict.fromkeys(p.resolve() for p in paths)]
+    imported = {file for spec in specs for file in spec.imports}
+    # A file of helpers that lies among an NF's specs is not itself a vacuous spec.
+    return [spec for spec in specs if chosen or spec.claims or spec.file not in imported]
+
+
+def _findings(
+    program: Program, specs: list[Spec], solver: Solver, progress: Callable[[str], None]
+) -> list[Finding]:
+    explorations = []
+    for entry in program.interface.entry_points:
+        progress(f"exploring {entry}")
+        explorations.append(explore(program.module, program.interface, entry, solver))
+    findings = list(prove(program.interface, explorations, specs, solver, progress))
+    if program.doubts and findings[0].verdict is Verdict.PROVED:
+        message, where = program.doubts[0]
+        raise InputError(message, where, "rewrite it: C does not define what this does")
+    return findings
+
+
+def verify(
+    source: NfSource,
+    spec_paths: Sequence[Path] = (),
+    seconds: float = 120,
+    save_in: Path | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Report:
+    """Raises InputError for bad input."""
+    started, solver = time.monotonic(), Solver(seconds)
+    paths, program = spec_paths or source.specs, None
+    try:
+        progress("compiling")
+        program = compile_nf(source)
+        progress("reading the specs")
+        specs = _read_specs(paths, program.interface, bool(spec_paths))
+        findings = _findings(program, specs, solver, progress)
+    except UndecidedError as error:
+        findings = [Finding("safety", Verdict.UNDECIDED, str(error))]
+    confirmations = {}
+    for finding in findings:
+        if program and finding.counterexample:
+            progress("running the counterexample")
+            confirmations[finding.subject] = confirm(program, finding.counterexample, save_in)
+    interface, spent = program.interface if program else None, time.monotonic() - started
+    return Report(source.name, findings, interface, confirmations, bool(paths), spent)

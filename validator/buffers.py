@@ -1,0 +1,186 @@
+"""Symbolic byte arrays, as chains of writes. They have no end: their users keep the lengths."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from math import inf
+
+from vigil.validator.bits import bits, concat
+from vigil.validator.terms import (
+    FALSE,
+    TRUE,
+    Term,
+    addends,
+    clamp,
+    const,
+    eq,
+    is_choice,
+    ite,
+    lift,
+    map_choice,
+    within,
+)
+
+
+class Buffer(ABC):
+    """An immutable array of cells. A cell is a byte, unless a subclass is told otherwise."""
+
+    def __init__(self, cell_bits: int = 8) -> None:
+        self.cell_bits = cell_bits
+        # Outside [first, last] the buffer equals `origin`, so a read there skips the whole chain.
+        self.origin: Buffer = self
+        self.first: float = inf
+        self.last: float = -inf
+        self._reads: dict[tuple[Term, int], Term] = {}
+
+    def read(self, offset: Term | int, size: int = 1) -> Term:
+        """The little-endian number in `size` cells."""
+        offset = lift(offset)
+        if self.origin is not self and (offset.lo > self.last or offset.hi + size <= self.first):
+            return self.origin.read(offset, size)
+        found = self._reads.get((offset, size))
+        if found is None:
+            pairs, constant = addends(offset)
+            if len(pairs) == 1 and is_choice(pairs[0][1]):
+                factor, choice = pairs[0]
+                found = map_choice(choice, lambda leaf: self.read(leaf * factor + constant, size))
+            else:
+                found = self._read(offset, size)
+            self._reads[offset, size] = found
+        return found
+
+    def read_big(self, offset: Term | int, size: int) -> Term:
+        """The big-endian number in `size` cells."""
+        return concat((self.read(offset + at), self.cell_bits) for at in reversed(range(size)))
+
+    @abstractmethod
+    def _read(self, offset: Term, size: int) -> Term: ...
+
+    def _cell_by_cell(self, offset: Term, size: int) -> Term:
+        return concat((self.read(offset + at), self.cell_bits) for at in range(size))
+
+    def _follow(self, before: Buffer, first: float, last: float) -> None:
+        self.origin = before.origin
+        self.first, self.last = min(before.first, first), max(before.last, last)
+
+
+class Computed(Buffer):
+    """Each cell is a function of its index."""
+
+    def __init__(self, cell: Callable[[Term], Term], cell_bits: int = 8) -> None:
+        super().__init__(cell_bits)
+        self._cell = cell
+
+    def _read(self, offset: Term, size: int) -> Term:
+        return self._cell(offset) if size == 1 else self._cell_by_cell(offset, size)
+
+
+def filled(cell: Term, cell_bits: int = 8) -> Buffer:
+    return Computed(lambda _: cell, cell_bits)
+
+
+class Literal(Buffer):
+    """Known cells, with zeros around them."""
+
+    def __init__(self, cells: Sequence[int], cell_bits: int = 8) -> None:
+        super().__init__(cell_bits)
+        self._cells = cells
+
+    def _word(self, at: int, size: int) -> Term:
+        inside = range(max(at, 0), min(at + size, len(self._cells)))
+        return const(sum(self._cells[i] << (i - at) * self.cell_bits for i in inside))
+
+    def _read(self, offset: Term, size: int) -> Term:
+        step = _stride(offset)
+        first = offset.lo + max(0, (-size - offset.lo) // step) * step
+        places = range(first, min(offset.hi, len(self._cells) + step) + 1, step)
+        return _search(offset, places, lambda at: self._word(at, size)) if places else FALSE
+
+
+def _stride(offset: Term) -> int:
+    """A power of two that divides the difference of any two values of the offset."""
+    if offset.op == "concat" and offset.args[0].is_const:
+        return 1 << int(offset.param[0])
+    if offset.op == "sum":
+        return min((factor & -factor) * _stride(atom) for factor, atom in addends(offset)[0])
+    return 1
+
+
+def _search(offset: Term, places: range, value: Callable[[int], Term]) -> Term:
+    if len(places) == 1:
+        return value(places[0])
+    half = len(places) // 2
+    low, high = _search(offset, places[:half], value), _search(offset, places[half:], value)
+    return ite(offset < places[half], low, high)
+
+
+class Stored(Buffer):
+    """Another buffer, with a little-endian number written over `size` cells."""
+
+    def __init__(self, before: Buffer, offset: Term, size: int, word: Term) -> None:
+        super().__init__(before.cell_bits)
+        self.before, self.offset, self.size, self.word = before, offset, size, word
+        self._follow(before, offset.lo, offset.hi + size - 1)
+
+    def _read(self, offset: Term, size: int) -> Term:
+        gap = offset - self.offset
+        if gap.hi <= -size or gap.lo >= self.size:
+            return self.before.read(offset, size)
+        if gap.is_const and 0 <= gap.lo <= self.size - size:
+            return bits(self.word, gap.lo * self.cell_bits, size * self.cell_bits)
+        if size == self.size and _stride(gap) % size == 0 and gap.lo % size == 0:
+            return ite(eq(gap, 0), self.word, self.before.read(offset, size))
+        if size > 1:
+            return self._cell_by_cell(offset, size)
+        found = self.before.read(offset)
+        for at in range(max(gap.lo, 0), min(gap.hi + 1, self.size)):
+            found = ite(eq(gap, at), bits(self.word, at * self.cell_bits, self.cell_bits), found)
+        return found
+
+
+class Copied(Buffer):
+    """Another buffer, with `length` cells of a source written over it."""
+
+    def __init__(
+        self, before: Buffer, offset: Term, length: Term, source: Buffer, start: Term
+    ) -> None:
+        super().__init__(before.cell_bits)
+        self.before, self.offset, self.length = before, offset, length
+        self.source, self.start = source, start
+        self._follow(before, offset.lo, offset.hi + length.hi - 1)
+
+    def _read(self, offset: Term, size: int) -> Term:
+        gap = offset - self.offset
+        touches = within(gap, 1 - size, self.length - 1)
+        if touches is FALSE:
+            return self.before.read(offset, size)
+        if within(gap, 0, self.length - size) is TRUE:
+            return self.source.read(self.start + gap, size)
+        if size > 1:
+            return self._cell_by_cell(offset, size)
+        if self.length.is_const:
+            gap = clamp(gap, 0, max(self.length.lo - 1, 0))
+        return ite(touches, self.source.read(self.start + gap), self.before.read(offset))
+
+
+class _Either(Buffer):
+    def __init__(self, condition: Term, yes: Buffer, no: Buffer) -> None:
+        super().__init__(yes.cell_bits)
+        self.condition, self.yes, self.no = condition, yes, no
+        if yes.origin is no.origin:
+            self._follow(yes, no.first, no.last)
+
+    def _read(self, offset: Term, size: int) -> Term:
+        return ite(self.condition, self.yes.read(offset, size), self.no.read(offset, size))
+
+
+def either(condition: Term, yes: Buffer, no: Buffer) -> Buffer:
+    if yes is no or condition is TRUE:
+        return yes
+    return no if condition is FALSE else _Either(condition, yes, no)
+
+
+def shifted(buffer: Buffer, start: Term) -> Buffer:
+    """The buffer from `start` on."""
+    return buffer if start is FALSE else Computed(lambda index: buffer.read(start + index))

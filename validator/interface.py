@@ -1,0 +1,80 @@
+"""What an NF declares, and the unknowns that stand for one step's inputs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from vigil.validator.buffers import Buffer, Computed
+from vigil.validator.errors import Location
+from vigil.validator.shapes import Shape
+from vigil.validator.terms import Function, Term, unknown
+
+# These mirror libVig's types.h and outbox.h; a test holds the two together.
+MIN_FRAME, MAX_FRAME, MAX_MESSAGE, MAX_PORTS = 14, 9216, 9216, 64
+MAX_EMITS, MAX_LOGS, MAX_RECORD = 64, 16, 9216
+MAX_CAPACITY, TIME_END = 1 << 30, 1 << 62
+DROP, BROADCAST = -1, -2
+
+INIT, PROCESS, TICK, CONTROL = ENTRY_POINTS = ("nf_init", "nf_process", "nf_tick", "nf_control")
+
+NOW = unknown("now", 0, TIME_END - 1)
+BEFORE = unknown("the last step's now", 0, TIME_END - 1)
+PORT = unknown("port", 0, MAX_PORTS - 1)
+FRAME_LENGTH = unknown("pkt.len", MIN_FRAME, MAX_FRAME)
+FRAME_BYTE = Function("pkt.data", 0, 255)
+FRAME_ADDRESS = 2 * unknown("pkt.data's address / 2", 1 << 11, 1 << 46)
+MESSAGE_ADDRESS = unknown("msg.data's address", 1 << 12, 1 << 47)
+MESSAGE_LENGTH = unknown("msg.len", 0, MAX_MESSAGE)
+MESSAGE_BYTE = Function("msg.data", 0, 255)
+
+
+def step_input(entry: str) -> tuple[Buffer, Term] | None:
+    """The bytes that an entry point is given, and how many."""
+    inputs = {PROCESS: (FRAME_BYTE, FRAME_LENGTH), CONTROL: (MESSAGE_BYTE, MESSAGE_LENGTH)}
+    return (Computed(inputs[entry][0]), inputs[entry][1]) if entry in inputs else None
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    size: int
+    unit: str  # "number", "bool", "time", "ipv4", "mac" or "bitrate"
+    default: int
+    least: int
+    most: int
+
+    @property
+    def value(self) -> Term:
+        return unknown(f"setting {self.name}", self.least, self.most)
+
+
+PORTS_SETTING = Setting("PORTS", 2, "number", 2, 2, MAX_PORTS)
+PORTS = PORTS_SETTING.value
+
+
+@dataclass(frozen=True)
+class TableType:
+    """One NF_STATE. Its capacity and bounds are terms over the settings."""
+
+    name: str
+    spec_names: tuple[str, ...]
+    key: Shape
+    value: Shape
+    capacity: Term
+    bounds: tuple[Term, Term] | None
+    where: Location
+
+    @property
+    def label(self) -> str:
+        return self.spec_names[0]
+
+
+@dataclass(frozen=True)
+class Interface:
+    settings: tuple[Setting, ...]  # PORTS comes first
+    tables: tuple[TableType, ...]
+    counters: tuple[str, ...]
+    entry_points: tuple[str, ...]
+
+    @cached_property
+    def setting_values(self) -> dict[str, Term]:
+        return {setting.name: setting.value for setting in self.settings}

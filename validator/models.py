@@ -1,0 +1,188 @@
+"""Walking terms: their value under a model, and substitution."""
+
+from collections.abc import Callable, Container, Iterable, Mapping
+
+from vigil.validator import bits
+from vigil.validator.terms import (
+    Function,
+    Term,
+    clamp,
+    const,
+    eq,
+    ite,
+    linear,
+    quotient,
+    remainder,
+)
+
+Definitions = Mapping[Function, Callable[..., Term]]
+
+
+def subterms(roots: Iterable[Term], skip: Container[Term] = ()) -> list[Term]:
+    """All that the roots contain, arguments first. It does not look inside those to skip."""
+    seen = {root for root in roots if root not in skip}
+    pending = list(seen)
+    while pending:
+        for arg in pending.pop().args:
+            if arg not in seen and arg not in skip:
+                seen.add(arg)
+                pending.append(arg)
+    return sorted(seen, key=lambda term: term.serial)
+
+
+def applications(roots: Iterable[Term]) -> dict[Function, list[Term]]:
+    """The uses of each unknown."""
+    found: dict[Function, list[Term]] = {}
+    for term in subterms(roots):
+        if term.op == "apply":
+            found.setdefault(term.param, []).append(term)
+    return found
+
+
+class Model:
+    """A value for every unknown: by a rule, from a list of points, or else the one nearest 0."""
+
+    def __init__(
+        self,
+        points: Mapping[Function, Mapping[tuple[int, ...], int]] | None = None,
+        rules: Mapping[Function, Callable[..., int]] | None = None,
+    ) -> None:
+        self.points, self.rules = dict(points or {}), dict(rules or {})
+        self._values: dict[Term, int] = {}
+
+    def __call__(self, term: Term) -> int:
+        if term.is_const:
+            return term.lo
+        if term not in self._values:
+            for part in subterms([term], self._values):
+                self._values[part] = self._apply(part, [self._values[arg] for arg in part.args])
+        return self._values[term]
+
+    def with_values(self, values: Mapping[Term, int]) -> "Model":
+        """The same model, but for these unknown numbers."""
+        points = dict(self.points)
+        points.update((t.param, {(): value}) for t, value in values.items() if not t.is_const)
+        return Model(points, self.rules)
+
+    def with_definitions(self, definitions: Definitions) -> "Model":
+        """The same model, where these unknowns stand for terms over the others."""
+
+        def rule(define: Callable[..., Term]) -> Callable[..., int]:
+            return lambda *args: self(define(*map(const, args)))
+
+        return Model(self.points, self.rules | {f: rule(d) for f, d in definitions.items()})
+
+    def _apply(self, term: Term, args: list[int]) -> int:
+        param = term.param
+        match term.op:
+            case "const":
+                return term.lo
+            case "apply":
+                if param in self.rules:
+                    return self.rules[param](*args)
+                return self.points.get(param, {}).get(tuple(args), min(max(0, term.lo), term.hi))
+            case "sum":
+                return int(sum(f * x for f, x in zip(param[0], args, strict=True)) + param[1])
+            case "le":
+                return int(args[0] <= param)
+            case "eq":
+                return int(args[0] == param)
+            case "not":
+                return 1 - args[0]
+            case "and":
+                return args[0] & args[1]
+            case "ite":
+                return args[1] if args[0] else args[2]
+            case "mul":
+                return args[0] * args[1]
+            case "div":
+                return args[0] // args[1]
+            case "rem":
+                return args[0] % args[1]
+            case "clamp":
+                return int(min(max(args[0], param[0]), param[1]))
+            case "bits":
+                return int(args[0] >> param[0] & bits.ones(param[1]))
+            case "concat":
+                value = 0
+                for part, width in zip(reversed(args), reversed(param), strict=True):
+                    value = value << width | part
+                return value
+        return int(bits.BITWISE[term.op](*args))
+
+
+class Substitution:
+    """Replaces unknowns by terms, all at once. Each term must stay in its unknown's range."""
+
+    def __init__(self, definitions: Definitions) -> None:
+        self._definitions = definitions
+        self._done: dict[Term, Term] = {}
+
+    def __call__(self, root: Term) -> Term:
+        done = self._done
+        for term in subterms([root], done):
+            args = tuple(done[arg] for arg in term.args)
+            if term.op == "apply" and term.param in self._definitions:
+                result = self._definitions[term.param](*args)
+            else:
+                result = term if args == term.args else _rebuild(term, args)
+            # The term's users were built on its bounds, and a new shape may show looser ones.
+            done[term] = clamp(result, term.lo, term.hi)
+        return done[root]
+
+
+def replacing(values: Mapping[Term, Term]) -> Substitution:
+    """A substitution for unknown numbers."""
+
+    def constantly(value: Term) -> Callable[[], Term]:
+        return lambda: value
+
+    return Substitution({t.param: constantly(v) for t, v in values.items() if not t.is_const})
+
+
+def _rebuild(term: Term, args: tuple[Term, ...]) -> Term:
+    param = term.param
+    match term.op:
+        case "apply":
+            function: Function = param
+            return function(*args)
+        case "sum":
+            return linear(zip(param[0], args, strict=True), param[1])
+        case "le":
+            return args[0] <= const(param)
+        case "eq":
+            return eq(args[0], param)
+        case "not":
+            return ~args[0]
+        case "and":
+            return args[0] & args[1]
+        case "ite":
+            return ite(*args)
+        case "mul":
+            return args[0] * args[1]
+        case "div":
+            return quotient(*args)
+        case "rem":
+            return remainder(*args)
+        case "clamp":
+            return clamp(args[0], *param)
+        case "bits":
+            return bits.bits(args[0], *param)
+        case "concat":
+            return bits.concat(zip(args, param, strict=True))
+    return bits.bitwise(term.op, *args)
+
+
+def specialise(term: Term, model: Model, variables: Iterable[Term]) -> Term:
+    """The term with all but these unknown numbers at their values in the model."""
+    open_terms = set(variables)
+    done: dict[Term, Term] = {}
+    for part in subterms([term]):
+        if part in open_terms:
+            done[part] = part
+        elif open_terms.isdisjoint(part.args):
+            done[part] = const(model(part))
+        else:
+            open_terms.add(part)
+            done[part] = _rebuild(part, tuple(done[arg] for arg in part.args))
+    return done[term]

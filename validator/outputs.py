@@ -1,0 +1,75 @@
+"""Unknowns for what a step does. A spec is stated over them once; each trace then defines them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from vigil.validator import interface
+from vigil.validator.buffers import Buffer, Computed
+from vigil.validator.tables import Contents
+from vigil.validator.terms import FALSE, Function, Term, const, eq, ite, total
+from vigil.validator.trace import Sent, Trace
+
+RESULT = Function("out.result", interface.BROADCAST, interface.MAX_PORTS - 1)
+BYTE = Function("out.data", 0, 255)
+LENGTH = Function("out.len", interface.MIN_FRAME, interface.MAX_FRAME)
+
+
+@dataclass(frozen=True)
+class Stream:
+    """A list of frames or records. The first argument of a function is a place in the list."""
+
+    noun: str
+    count: Function
+    port: Function
+    length: Function
+    byte: Function
+
+    @staticmethod
+    def of(noun: str, most: int, shortest: int, longest: int) -> "Stream":
+        return Stream(
+            noun,
+            Function(f"out.{noun}.count", 0, most),
+            Function(f"out.{noun}.port", 0, interface.MAX_PORTS - 1),
+            Function(f"out.{noun}.len", shortest, longest),
+            Function(f"out.{noun}.data", 0, 255),
+        )
+
+    def data(self, place: Term) -> Buffer:
+        return Computed(lambda index: self.byte(place, index))
+
+    def defined_by(self, items: Sequence[Sent]) -> dict[Function, Callable[..., Term]]:
+        def pick(place: Term, part: Callable[[Sent], Term], found: Term = FALSE) -> Term:
+            for item, position in zip(items, positions(items), strict=True):
+                if (hit := item.when & eq(position, place)) is not FALSE:
+                    found = ite(hit, part(item), found)
+            return found
+
+        return {
+            self.count: lambda: total(item.when for item in items),
+            self.port: lambda place: pick(place, lambda i: FALSE if i.port is None else i.port),
+            self.length: lambda place: pick(place, lambda i: i.length, const(self.length.lo)),
+            self.byte: lambda place, index: pick(place, lambda i: i.data.read(index)),
+        }
+
+
+EMITTED = Stream.of("frame", interface.MAX_EMITS, interface.MIN_FRAME, interface.MAX_FRAME)
+LOGGED = Stream.of("record", interface.MAX_LOGS, 1, interface.MAX_RECORD)
+
+
+def positions(items: Sequence[Sent]) -> list[Term]:
+    """Where each item stands among those that are sent."""
+    found = [FALSE]
+    for item in items:
+        found.append(found[-1] + item.when)
+    return found[:-1]
+
+
+def definitions(trace: Trace) -> dict[Function, Callable[..., Term]]:
+    found = EMITTED.defined_by(trace.emitted) | LOGGED.defined_by(trace.logs)
+    if (result := trace.result) is not None:
+        found[RESULT] = lambda: result
+    if trace.frame is not None:
+        found |= {BYTE: trace.frame.read, LENGTH: lambda: interface.FRAME_LENGTH}
+    for table in trace.tables.values():
+        found |= table.defining(Contents.of(table.kind, "new"))
+    return found

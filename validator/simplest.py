@@ -1,0 +1,62 @@
+"""Of all the counterexamples to a claim, finds one that is easy to read."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from vigil.validator import world
+from vigil.validator.buffers import Computed
+from vigil.validator.errors import UndecidedError
+from vigil.validator.interface import (
+    FRAME_BYTE,
+    FRAME_LENGTH,
+    MESSAGE_BYTE,
+    MESSAGE_LENGTH,
+    NOW,
+    PORT,
+    Interface,
+)
+from vigil.validator.models import Model, subterms
+from vigil.validator.obligations import Comparison
+from vigil.validator.search import Search, Witness
+from vigil.validator.terms import Term, eq
+
+_PATIENCE, _MOST_BLANKED = 1.0, 100
+
+
+def _wishes(interface: Interface, condition: Term) -> Iterator[Term]:
+    """In order of importance: usual settings, few entries, and a short, everyday frame."""
+    yield from (eq(setting.value, setting.default) for setting in interface.settings[:1])
+    yield from (world.holds_only(kind, ()) for kind in interface.tables)
+    for setting in interface.settings:
+        yield from (eq(setting.value, setting.default), setting.value <= 4)
+    yield from (eq(FRAME_LENGTH, 60), FRAME_LENGTH <= 128, FRAME_LENGTH <= 1514)
+    yield from (MESSAGE_LENGTH <= 16, eq(PORT, 0), eq(NOW, 10**9), NOW <= 3600 * 10**9)
+    frame, used = Computed(FRAME_BYTE), set(subterms([condition]))
+    yield from (eq(frame.read_big(at, 6), 0x020000000002 - at // 6) for at in (6, 0))
+    if FRAME_BYTE(12) in used and FRAME_BYTE(14) in used:
+        ipv4 = eq(frame.read_big(12, 3), 0x080045)
+        yield ipv4
+        usual = [(16, 2, FRAME_LENGTH - 14), (22, 1, 64), (26, 4, 0xC0000201), (30, 4, 0xC6336401)]
+        yield from (ipv4 & eq(frame.read_big(at, size), value) for at, size, value in usual)
+
+
+def simplest(
+    search: Search, condition: Term, comparisons: Sequence[Comparison], found: Witness
+) -> Witness:
+    def fillers(witness: Witness) -> int:
+        return sum(table.size - len(table.rows) for table in witness.tables)
+
+    for wish in _wishes(search.interface, condition):
+        with suppress(UndecidedError):
+            wished = condition & wish
+            better = found if found.model(wish) else search.find(wished, comparisons, _PATIENCE)
+            if better and fillers(better) <= max(fillers(found), 4):
+                condition, found = wished, better
+    model = found.model
+    for function in (FRAME_BYTE, MESSAGE_BYTE):
+        for place in [at for at, v in model.points.get(function, {}).items() if v][:_MOST_BLANKED]:
+            points = model.points | {function: {**model.points[function], place: 0}}
+            trial = Model(points, model.rules)
+            model = trial if trial(condition) else model
+    blank = Witness(model, found.tables)
+    return blank if search.respects(blank, condition, comparisons) else found

@@ -1,0 +1,99 @@
+"""The one module that talks to a solver."""
+
+import re
+import time
+from collections.abc import Iterator
+
+import z3
+from vigil.validator.bits import BITWISE
+from vigil.validator.errors import UndecidedError
+from vigil.validator.models import Model, subterms
+from vigil.validator.smtlib import BitVectors, Encoding, Integers, congruence, name
+from vigil.validator.terms import FALSE, Function, Term
+
+VERSION = f"Z3 {z3.get_version_string()}"
+_FIRST_TRY = 0.5  # seconds; each round of tries is four times as long
+_MOST_MEGABYTES = 4096
+_VALUE = re.compile(r"\((t\d+)\s+(?:#x(\w+)|#b(\d+)|\(-\s+(\d+)\)|(\w+))\)")
+_BIT_TACTIC = "(then simplify propagate-values solve-eqs simplify max-bv-sharing bit-blast sat)"
+
+
+class Solver:
+    """Decides conditions until a deadline. It checks each model against our own evaluation."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._deadline = time.monotonic() + seconds
+        z3.set_param(ctrl_c=False, memory_max_size=_MOST_MEGABYTES)
+        self._context = z3.Context()
+        self.queries = 0
+
+    def check_time(self) -> None:
+        if time.monotonic() >= self._deadline:
+            raise UndecidedError(f"no answer within the time limit of {self._seconds:g} s")
+
+    def solve(self, condition: Term, patience: float | None = None) -> Model | None:
+        """A model of the condition, or None if it has none. Raises UndecidedError otherwise."""
+        if condition is FALSE:
+            return None
+        if Model()(condition):
+            return Model()
+        self.queries += 1
+        end = self._deadline if patience is None else time.monotonic() + patience
+        for encoding, seconds in _attempts(condition):
+            self.check_time()
+            left = min(end, self._deadline) - time.monotonic()
+            if left <= 0:
+                break
+            try:
+                return self.solve_as(encoding, condition, min(seconds, left))
+            except UndecidedError:
+                continue
+        raise UndecidedError("the solver gave no answer")
+
+    def solve_as(self, encoding: Encoding, condition: Term, seconds: float) -> Model | None:
+        """One try, in one encoding."""
+        self._run(f"(reset)(set-option :timeout {int(seconds * 1000) + 1})")
+        self._run(encoding.script([condition, *congruence(condition)]))
+        check = f"check-sat-using {_BIT_TACTIC}"
+        try:
+            answer = self._run(f"({check if isinstance(encoding, BitVectors) else 'check-sat'})")
+        except z3.Z3Exception as error:
+            raise UndecidedError("the solver gave up") from error
+        if answer == "unsat":
+            return None
+        if answer != "sat":
+            raise UndecidedError("the solver gave no answer")
+        model = self._model(encoding, [t for t in subterms([condition]) if t.op == "apply"])
+        if not model(condition):
+            raise RuntimeError("the solver's model does not meet the condition")
+        return model
+
+    def _run(self, commands: str) -> str:
+        return str(z3.Z3_eval_smtlib2_string(self._context.ref(), commands)).strip()
+
+    def _model(self, encoding: Encoding, unknowns: list[Term]) -> Model:
+        raw = {}
+        text = self._run(f"(get-value ({' '.join(map(name, unknowns))}))")
+        for symbol, hexadecimal, binary, negative, word in _VALUE.findall(text):
+            if hexadecimal or binary:
+                raw[symbol] = int(hexadecimal, 16) if hexadecimal else int(binary, 2)
+            else:
+                raw[symbol] = int({"true": 1, "false": 0}.get(word, word or f"-{negative}"))
+        points: dict[Function, dict[tuple[int, ...], int]] = {u.param: {} for u in unknowns}
+        partial = Model(points)
+        for use in unknowns:  # arguments come before the uses that hold them
+            value = encoding.decode(use, raw[name(use)])
+            points[use.param][tuple(map(partial, use.args))] = value
+        return Model(points)
+
+
+def _attempts(condition: Term) -> Iterator[tuple[Encoding, float]]:
+    """Both encodings by turns, the likelier first, for longer each time."""
+    terms = subterms([condition])
+    arithmetic = any(term.op in ("mul", "div", "rem") for term in terms)
+    logic = any(term.op in BITWISE for term in terms)
+    order = [Integers(), BitVectors()] if arithmetic and not logic else [BitVectors(), Integers()]
+    for power in range(10):
+        for encoding in order:
+            yield encoding, _FIRST_TRY * 4**power

@@ -1,0 +1,132 @@
+"""Turns a spec file into obligations for each of an NF's entry points."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from vigil.validator.errors import InputError, Location
+from vigil.validator.interface import (
+    CONTROL,
+    ENTRY_POINTS,
+    INIT,
+    NOW,
+    PORT,
+    PROCESS,
+    Interface,
+    step_input,
+)
+from vigil.validator.obligations import Explanation, Obligation, Spec, StepClaims
+from vigil.validator.outputs import EMITTED, LOGGED
+from vigil.validator.spec import headers
+from vigil.validator.spec.expressions import STEP_ONLY, Scope
+from vigil.validator.spec.library import standard_names
+from vigil.validator.spec.outcome import Out, expect_sent, expect_table
+from vigil.validator.spec.regions import Region, Store
+from vigil.validator.spec.run import Run
+from vigil.validator.spec.source import Source
+from vigil.validator.spec.statements import Definition
+from vigil.validator.spec.toplevel import Declarations, Files, TopLevel
+from vigil.validator.spec.values import NONE, Builtin, Value
+from vigil.validator.tables import Table
+from vigil.validator.terms import FALSE, TRUE, Term
+
+
+def _misplaced_invariant(run: Run, *_: Value) -> Value:
+    raise run.error("invariant() must stand on a line of its own, outside any `def`")
+
+
+def base_scope(interface: Interface) -> Scope:
+    names = standard_names() | interface.setting_values | {"now": NOW}
+    names["invariant"] = Builtin("invariant", _misplaced_invariant, (0, 9))
+    return Scope(names | dict.fromkeys(("pkt", "port", "out"), STEP_ONLY))
+
+
+def read_spec(path: Path, interface: Interface) -> Spec:
+    files = Files(interface)
+    source = files.source(path.resolve())
+    declared = Scope({}, base_scope(interface))
+    between_steps = Run(f"{source.path} declarations", {}, in_step=False)
+    Declarations(between_steps, source, declared, files=files).run_all(source.tree.body)
+    complete = declared.names.get("COMPLETE", FALSE)
+    if complete is not TRUE and complete is not FALSE:
+        raise InputError("COMPLETE must be True or False", files.complete_at)
+    for entry in ENTRY_POINTS:
+        handler = declared.names.get(entry)
+        if handler is not None and (entry == PROCESS or entry not in interface.entry_points):
+            where = handler.source.where(handler.node) if isinstance(handler, Definition) else None
+            if entry == PROCESS:
+                raise InputError("a spec describes nf_process at its top level", where)
+            raise InputError(f"the spec describes {entry}, which the NF does not have", where)
+    steps = {
+        entry: _step(entry, files, source, declared, complete is TRUE)
+        for entry in interface.entry_points
+    }
+    written = {site for file in files.sources.values() for site in _claim_sites(file)}
+    written |= {site for step in steps.values() for site in step.reach}
+    imports = tuple(str(other) for other in files.sources if other != source.path)
+    claims = tuple(sorted(written))
+    return Spec(str(source.path), complete is TRUE, steps, tuple(files.invariants), claims, imports)
+
+
+def _step(entry: str, files: Files, source: Source, declared: Scope, complete: bool) -> StepClaims:
+    interface = files.interface
+    run = Run(f"{source.path} {entry}", {k.name: Table.at_start(k) for k in interface.tables})
+    run.where = top = files.complete_at or Location(str(source.path))
+    given = step_input(entry)
+    if entry == PROCESS and given:
+        packet = Region(Store("pkt", *given, is_input=True, writable=True), headers.ETHERNET)
+        scope = base_scope(interface)
+        scope.names |= {"pkt": replace(packet, port=PORT), "port": PORT, "out": Out(entry)}
+        if TopLevel(run, source, Scope({}, scope), files=files).run_all(source.tree.body):
+            run.unreturned.append((run.active, top))
+    elif (handler := declared.names.get(entry)) is not None:
+        assert declared.parent is not None
+        declared.parent.names["out"] = Out(entry)
+        if not isinstance(handler, Definition):
+            raise InputError(f"`{entry}` must be a function", top)
+        run.where = handler.source.where(handler.node)
+        message = [Region(Store("msg", *given, is_input=True), headers.BYTES)] if given else []
+        if handler.call(run, message if entry == CONTROL else [], {}) is not NONE:
+            remedy = "assert on `out.started`" if entry == INIT else "use emit(port, frame)"
+            raise run.error(f"a spec's {entry} returns nothing", remedy)
+    if complete:
+        for gap in run.holes:
+            _forbid(run, gap.condition, gap.where, f"it needs that {gap.assumption}")
+        for when, where in run.unreturned:
+            _forbid(run, when, where, "it does not say what becomes of this packet")
+    for table in run.tables.values():
+        expect_table(run, table, complete, top)
+    for stream in (EMITTED, LOGGED):
+        expect_sent(run, stream, complete, top)
+    obligations = tuple(o for o in run.obligations + run.on_output if o.violation is not FALSE)
+    return StepClaims(obligations, run.reach, tuple(run.gaps), tuple(run.comparisons))
+
+
+def _forbid(run: Run, condition: Term, where: Location, reason: str) -> None:
+    explanation = Explanation(where, f"the spec is not complete: {reason}")
+    run.obligations.append(Obligation(condition, lambda _: explanation))
+
+
+def _claim_sites(source: Source) -> Iterator[Location]:
+    """The claims as written, so that one in code that never runs is reported too."""
+    tables = {
+        alias.asname or alias.name
+        for node in ast.walk(source.tree)
+        if isinstance(node, ast.ImportFrom) and node.module == "state"
+        for alias in node.names
+    }
+    pending: list[tuple[ast.AST, bool]] = [(source.tree, True)]
+    while pending:
+        node, top = pending.pop()
+        match node:
+            case ast.Assert() | ast.Call(
+                ast.Attribute(_, "expireOlder") | ast.Name("emit" | "log")
+            ):
+                yield source.where(node)
+            case ast.Return(ast.expr()) if top:
+                yield source.where(node)
+            case ast.Subscript(ast.Name(name), _, ast.Store() | ast.Del()) if name in tables:
+                yield source.where(node)
+        top = top and not isinstance(node, ast.FunctionDef)
+        pending += [(child, top) for child in ast.iter_child_nodes(node)]
