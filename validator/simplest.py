@@ -36,7 +36,8 @@ def _wishes(interface: Interface, condition: Term) -> Iterator[Term]:
     if FRAME_BYTE(12) in used and FRAME_BYTE(14) in used:
         ipv4 = eq(frame.read_big(12, 3), 0x080045)
         yield ipv4
-        usual = [(16, 2, FRAME_LENGTH - 14), (22, 1, 64), (26, 4, 0xC0000201), (30, 4, 0xC6336401)]
+        yield ipv4 & eq(frame.read_big(16, 2), FRAME_LENGTH - 14)
+        usual = [(22, 1, 64), (26, 4, 0xC0000201), (30, 4, 0xC6336401)]
         yield from (ipv4 & eq(frame.read_big(at, size), value) for at, size, value in usual)
 
 
