@@ -33,3 +33,25 @@ def emap_refresh(table: Emap, key: Key, stamp: int64_t) -> None:
 def emap_erase(table: Emap, key: Key) -> None:
     assert key in table, "the key must be in the table"
     del table[key]
+
+
+def emap_full(table: Emap) -> bool:
+    return table.full
+
+
+def emap_stamp(table: Emap, key: Key) -> int64_t:
+    assert key in table, "the key must be in the table"
+    return table.stamp(key)
+
+
+def emap_index(table: IndexedEmap, key: Key) -> uint32_t:
+    assert key in table, "the key must be in the table"
+    return table.index(key)
+
+
+def emap_at(table: IndexedEmap, index: uint64_t, key: Out[Key], value: Out[Value]) -> bool:
+    if not table.has_index(index):
+        return False
+    key.write(table.key_at(index))
+    value.write(table[table.key_at(index)])
+    return True

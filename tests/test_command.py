@@ -10,7 +10,6 @@ import subprocess
 import pytest
 from kit import PASS_THROUGH, ROOT, VIGIL, counterexample, verify, vigil, write_nf
 from scapy.utils import rdpcap
-
 from vigil.toolchain.supervise import supervise
 from vigil.toolchain.verify import ASSUMPTIONS
 from vigil.validator import interface

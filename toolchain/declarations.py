@@ -10,7 +10,6 @@ from vigil.validator.errors import InputError, Location
 from vigil.validator.interface import (
     CONTROL,
     INIT,
-    MAX_CAPACITY,
     PORTS_SETTING,
     PROCESS,
     TICK,
@@ -18,9 +17,10 @@ from vigil.validator.interface import (
     Setting,
     TableType,
 )
-from vigil.validator.shapes import Scalar, Shape
+from vigil.validator.shapes import Group, Scalar, Shape
 from vigil.validator.solver import Solver
-from vigil.validator.terms import within
+from vigil.validator.structures import LPM, MAGLEV, POOL, STRUCTURES
+from vigil.validator.terms import FALSE, within
 
 _SIGNATURES = {
     INIT: "i1 zeroext (i64)",
@@ -124,14 +124,21 @@ def _table(
     name: str, symbol: ir.Global, module: ir.Module, types: DebugInfo, partial: Interface
 ) -> TableType:
     where = symbol.where or Location(name)
-    key, value = (_shape(types, symbol, field, name)[0] for field in ("key", "value"))
+    written = getattr(_members(symbol.value, 3)[-1], "data", b"").decode(errors="replace")
+    if (structure := STRUCTURES.get(written.rstrip("\0"))) is None:
+        raise InputError(f"{name} is no known kind of structure", where, "declare it with NF_STATE")
+    key, value = _shape(types, symbol, "key", name)[0], Shape("nothing", Group((), ()))
+    if structure is not POOL:
+        value = _shape(types, symbol, "value", name)[0]
+    if (structure.dense or structure in (POOL, LPM)) and key.scalars != [Scalar(0, 32, "unsigned")]:
+        raise InputError(f"{name} has the wrong key type", where, "declare it with NF_STATE")
     solver = Solver(30)
     capacity, *bounds = declared_numbers(module, partial, name, where, solver)
-    if model := solver.solve(~within(capacity, 0, MAX_CAPACITY)):
+    if model := solver.solve(~within(capacity, 0, structure.most)):
         raise InputError(
             f"the capacity of {name} can be {model(capacity)}",
             where,
-            f"keep it from 0 to {MAX_CAPACITY} for every value of the settings",
+            f"keep it from 0 to {structure.most} for every value of the settings",
         )
     if bounds and len(value.scalars) != 1:
         raise InputError(
@@ -139,10 +146,18 @@ def _table(
             where,
             "leave the bounds out, and state them with invariant(...) in a spec",
         )
-    exported = tuple(
-        alias
-        for alias, export in _declared(module, "export")
-        if export.value == ir.Symbol(f"vig_state_{name}")
-    )
+    if structure is MAGLEV:
+        value, bounds = Shape("uint32_t", Scalar(0, 32, "unsigned")), [FALSE, capacity - 1]
+    if bounds and structure.always_full and solver.solve(~within(FALSE, *bounds)):
+        problem = f"{name} starts as zeros, which its bounds can leave out"
+        raise InputError(problem, where, "widen the bounds, or use a list")
+
+    def named_by(what: str) -> tuple[str, ...]:
+        found = _declared(module, what)
+        return tuple(alias for alias, to in found if to.value == ir.Symbol(f"vig_state_{name}"))
+
+    if (loaded := bool(named_by("load"))) and not structure.loadable:
+        raise InputError(f"a {structure.name} cannot be loaded", where, "use a map, list or lpm")
+    spec_names = named_by("export") or (name,)
     limits = (bounds[0], bounds[1]) if bounds else None
-    return TableType(name, exported or (name,), key, value, capacity, limits, where)
+    return TableType(name, structure, spec_names, key, value, capacity, limits, where, loaded)

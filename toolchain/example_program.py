@@ -73,7 +73,7 @@ def _predictions(trace: Trace, example: Counterexample) -> Iterator[str]:
     for before in example.witness.tables:
         kind, after = before.kind, trace.tables[before.kind.name]
         keys = [*(row.key for row in before.rows), *before.absent]
-        keys += [tuple(map(model, write.key)) for write in after.writes if model(write.when)]
+        keys += [tuple(map(model, key)) for when, key in after.written() if model(when)]
         stamps = []
         for key in dict.fromkeys(keys):
             entry = after.entry(tuple(map(const, key)))

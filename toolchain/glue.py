@@ -2,6 +2,7 @@
 
 from vigil.toolchain.program import Program
 from vigil.validator.interface import CONTROL, INIT, TICK, Setting, TableType
+from vigil.validator.structures import EMAP, INDEXED_EMAP, MAGLEV, MAP
 
 
 def c_number(value: int) -> str:
@@ -27,16 +28,28 @@ def _setting_row(setting: Setting) -> str:
 
 
 def _table_definition(table: TableType) -> str:
+    name, c_type = table.name, f"vig_{table.structure.c_type}"
+    sizes = f"{c_type}_header, {table.key.size if _stores_keys(table) else 0}, {table.value.size}"
+    return f"""\
+static vig_table_state state_of_{name};
+const {c_type} vig_state_{name} = {{{{&state_of_{name}, {sizes}}}}};
+int vig_declare_numbers_{name}(vig_number *numbers);"""
+
+
+def _stores_keys(table: TableType) -> bool:
+    return table.structure in (MAP, EMAP, INDEXED_EMAP, MAGLEV)
+
+
+def _table_creation(table: TableType) -> str:
     name = table.name
     return f"""\
-static vig_emap_state state_of_{name};
-const vig_emap vig_state_{name} = {{&state_of_{name}, {table.key.size}, {table.value.size}}};
-int vig_declare_numbers_{name}(vig_number *numbers);"""
+  state_of_{name} = (vig_table_state){{.seed = {{seed[0], seed[1]}}}};
+  vig_declare_numbers_{name}(numbers);
+  vig_{table.structure.creator}_create(&vig_state_{name}, (uint64_t)numbers[0]);"""
 
 
 def glue_source(program: Program) -> str:
     interface = program.interface
-    tables = [f"&vig_state_{t.name}, vig_declare_numbers_{t.name}" for t in interface.tables]
     counters = interface.counters
     optional = [e if e in interface.entry_points else "NULL" for e in (INIT, TICK, CONTROL)]
     lines = [
@@ -51,30 +64,12 @@ def glue_source(program: Program) -> str:
         "static const vig_named_counter counters[] = {",
         *(f'    {{"{name}", &vig_counter_{name}}},' for name in counters),
         "    {NULL, NULL}};",
-        "static const struct { const vig_emap *table; int (*numbers)(vig_number *); } tables[] = {",
-        *(f"    {{{row}}}," for row in tables),
-        "    {NULL, NULL}};",
-        _LAYOUT,
+        "static void state_create(const uint64_t seed[2]) {",
+        "  vig_number numbers[3];",
+        *map(_table_creation, interface.tables),
+        "}",
         f"const vig_nf_info vig_nf = {{{c_string(program.name)},",
         f"    settings, {len(interface.settings)}, counters, {len(counters)},",
-        f"    state_size, state_create, {', '.join(optional)}}};",
+        f"    state_create, {', '.join(optional)}}};",
     ]
     return "\n".join(lines) + "\n"
-
-
-_LAYOUT = """
-// Places the tables one after another. With no memory it only measures them.
-static size_t lay_out(uint8_t *memory, const uint64_t seed[2]) {
-  size_t size = 0;
-  for (size_t at = 0; tables[at].table; at++) {
-    vig_number numbers[3];
-    tables[at].numbers(numbers);
-    if (memory)
-      vig_emap_create(tables[at].table, (uint32_t)numbers[0], memory + size, seed);
-    size += (vig_emap_size(tables[at].table, (uint32_t)numbers[0]) + 63) & ~(size_t)63;
-  }
-  return size;
-}
-static size_t state_size(void) { return lay_out(NULL, NULL); }
-static void state_create(void *memory, const uint64_t seed[2]) { lay_out(memory, seed); }
-"""

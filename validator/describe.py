@@ -3,8 +3,11 @@
 from ipaddress import IPv4Address, IPv6Address
 
 from vigil.validator.buffers import Buffer
-from vigil.validator.interface import BROADCAST, DROP
+from vigil.validator.interface import BROADCAST, DROP, TableType
 from vigil.validator.models import Model
+from vigil.validator.shapes import Numbers
+from vigil.validator.structures import CELL, INDEXED_EMAP, LPM
+from vigil.validator.tables import Entry
 from vigil.validator.terms import Term
 
 _DURATIONS = (("h", 3600 * 10**9), ("m", 60 * 10**9), ("s", 10**9), ("ms", 10**6), ("us", 1000))
@@ -40,3 +43,17 @@ def show_bytes(data: bytes, most: int = 32) -> str:
 
 def bytes_of(model: Model, buffer: Buffer, length: Term) -> bytes:
     return bytes(model(buffer.read(at)) for at in range(model(length)))
+
+
+def show_entry(model: Model, kind: TableType, key: Numbers, entry: Entry) -> str:
+    structure, name = kind.structure, f"{kind.label}[{kind.key.show([*map(model, key)])}]"
+    if not model(entry.present):
+        return f"{name} is absent"
+    text = f"{kind.label}.value" if structure is CELL else name
+    text += f" = {kind.value.show([*map(model, entry.value)])}" if entry.value else " is taken"
+    if structure.stamped:
+        text += f", stamped {show_number(model(entry.stamp), 'time')}"
+    if entry.data:
+        return f"{text}, with the frame {show_bytes(bytes_of(model, entry.data, entry.extra))}"
+    extra = {INDEXED_EMAP: ", at index {}", LPM: ", by a /{} route"}.get(structure, "")
+    return text + extra.format(model(entry.extra))

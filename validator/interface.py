@@ -6,12 +6,13 @@ from functools import cached_property
 from vigil.validator.buffers import Buffer, Computed
 from vigil.validator.errors import Location
 from vigil.validator.shapes import Shape
+from vigil.validator.structures import Structure
 from vigil.validator.terms import Function, Term, unknown
 
 # These mirror libVig's types.h and outbox.h; a test holds the two together.
 MIN_FRAME, MAX_FRAME, MAX_MESSAGE, MAX_PORTS = 14, 9216, 9216, 64
 MAX_EMITS, MAX_LOGS, MAX_RECORD = 64, 16, 9216
-MAX_CAPACITY, TIME_END = 1 << 30, 1 << 62
+TIME_END = 1 << 62
 DROP, BROADCAST = -1, -2
 
 INIT, PROCESS, TICK, CONTROL = ENTRY_POINTS = ("nf_init", "nf_process", "nf_tick", "nf_control")
@@ -56,12 +57,14 @@ class TableType:
     """One NF_STATE. Its capacity and bounds are terms over the settings."""
 
     name: str
+    structure: Structure
     spec_names: tuple[str, ...]
     key: Shape
     value: Shape
     capacity: Term
     bounds: tuple[Term, Term] | None
     where: Location
+    loaded: bool = False  # it is filled at start-up, with anything
 
     @property
     def label(self) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from vigil.validator import outputs
-from vigil.validator.describe import show_number
+from vigil.validator.describe import show_entry
 from vigil.validator.errors import InputError, Location, UndecidedError
 from vigil.validator.interface import INIT, Interface
 from vigil.validator.models import Model, Substitution, applications
@@ -19,7 +19,7 @@ from vigil.validator.search import Search, Witness
 from vigil.validator.simplest import simplest
 from vigil.validator.solver import Solver
 from vigil.validator.tables import Table
-from vigil.validator.terms import FALSE, TRUE, Term, any_of
+from vigil.validator.terms import FALSE, TRUE, Term, all_of, any_of
 from vigil.validator.trace import Exploration, Hazard, Severity, Trace
 
 _BATCH_PATIENCE, _REPORT_PATIENCE = 2.0, 10.0
@@ -64,7 +64,7 @@ class _Stage:
                 if not lines or lines[-1].where != where:
                     lines.append(Line(where, ()))
                 if step.result is not None:
-                    call = f"{step.call} gives {show_number(model(step.result), 'bool')}"
+                    call = f"{step.call} gives {_result(step.result, model)}"
                     lines[-1] = Line(where, (*lines[-1].calls, call))
         used = applications([condition, *(t.kind.capacity for t in witness.tables if t.size)])
         settings = self.search.interface.settings
@@ -77,6 +77,17 @@ class _Stage:
             cause if isinstance(cause, Hazard) else None,
             cause if isinstance(cause, Trace) else None,
         )
+
+
+def _result(result: Term, model: Model) -> str:
+    is_bool = (result.lo, result.hi) == (0, 1)
+    return ("false", "true")[model(result)] if is_bool else str(model(result))
+
+
+def _facts(exploration: Exploration, safe: bool) -> Term:
+    """Until a step is known to be safe, libVig's promises must not hide an earlier hazard."""
+    conditions = [] if safe else [hazard.condition for hazard in exploration.hazards]
+    return all_of(any_of(conditions[: f.hazards]) | f.condition for f in exploration.facts)
 
 
 def prove(
@@ -93,8 +104,14 @@ def prove(
         raise RuntimeError("an entry point was not explored")
     tables = {kind.name: Table.at_start(kind) for kind in interface.tables}
     found.setdefault(INIT, Exploration(INIT, (Trace(TRUE, TRUE, None, tables),), (), ()))
-    stages = [_Stage(found.pop(INIT), Search(interface, solver, empty=True))]
-    stages += [_Stage(e, Search(interface, solver, invariants)) for e in found.values()]
+    start = found.pop(INIT)
+
+    def stages_when(safe: bool) -> list[_Stage]:
+        first = _Stage(start, Search(interface, solver, (), _facts(start, safe), at_start=True))
+        searches = (
+            (e, Search(interface, solver, invariants, _facts(e, safe))) for e in found.values()
+        )
+        return [first, *(_Stage(*pair) for pair in searches)]
 
     def guarded(subject: str, check: Callable[[], Finding]) -> Finding:
         progress(f"proving {subject.rpartition('/')[2]}")
@@ -103,7 +120,8 @@ def prove(
         except UndecidedError as error:
             return Finding(subject, Verdict.UNDECIDED, str(error))
 
-    safety = guarded("safety", lambda: _safety(stages))
+    safety = guarded("safety", lambda: _safety(stages_when(safe=False)))
+    stages = stages_when(safe=True)
     if safety.verdict is not Verdict.PROVED:
         yield safety
         return
@@ -196,10 +214,7 @@ def _broken_invariant(
     for kind, key in invariant.keys:
         entry = trace.tables[kind.name].entry(key)
         if model(entry.present):
-            value = kind.value.show([*map(model, entry.value)])
-            stamp = show_number(model(entry.stamp), "time")
-            name = f"{kind.label}[{kind.key.show([*map(model, key)])}]"
-            details.append(("afterwards", f"{name} = {value}, stamped {stamp}"))
+            details.append(("afterwards", show_entry(model, kind, key, entry)))
     when = "after start-up" if at_start else "after this step, though it holds before"
     return Explanation(invariant.where, f"the invariant fails {when}", tuple(details))
 

@@ -23,7 +23,7 @@ from vigil.validator.obligations import Comparison, Invariant
 from vigil.validator.shapes import Numbers
 from vigil.validator.solver import Solver
 from vigil.validator.tables import Contents
-from vigil.validator.terms import FALSE, TRUE, Term, all_of, const, eq, unknown
+from vigil.validator.terms import FALSE, TRUE, Term, all_of, const, unknown
 from vigil.validator.world import Snapshot
 
 _MOST_ROUNDS, _MOST_INSTANCES, _MOST_CHECKS = 24, 2000, 300_000
@@ -40,7 +40,8 @@ class Search:
     interface: Interface
     solver: Solver
     invariants: Sequence[Invariant] = ()  # assumed of the starting state
-    empty: bool = False  # the tables start so
+    facts: Term = TRUE
+    at_start: bool = False  # the tables are as start-up makes them
 
     def _instances(self, condition: Term) -> Term:
         """The invariants at the keys in use, which may bring more keys into use."""
@@ -53,10 +54,10 @@ class Search:
         return all_of(facts)
 
     def _closed(self, condition: Term) -> Term:
-        uses = applications([condition])
-        facts = [world.table_axioms(kind, uses) for kind in self.interface.tables]
-        if self.empty:
-            facts += [eq(Contents.of(kind, "old").count(0), 0) for kind in self.interface.tables]
+        condition &= self.facts
+        uses, tables = applications([condition]), self.interface.tables
+        facts = [world.table_axioms(kind, uses) for kind in tables]
+        facts += [world.as_created(kind, uses) for kind in tables if self.at_start]
         return condition & world.STEP_AXIOMS & all_of(facts)
 
     def possible(self, condition: Term, patience: float | None = None) -> bool:
@@ -73,6 +74,7 @@ class Search:
         if condition is FALSE:
             return None
         comparisons = _in(condition, comparisons)
+        condition &= self.facts
         for round_ in range(_MOST_ROUNDS):
             condition &= self._instances(condition) if round_ < 3 else TRUE
             query = self._closed(condition)
@@ -83,8 +85,10 @@ class Search:
             if any(table.fillers for table in tables):
                 # A table with few entries is easier to read, and to check.
                 few = all_of(world.holds_only(t.kind, world.keys_in(uses, t.kind)) for t in tables)
+                small = all_of(Contents.of(t.kind, "old").count(0) <= 16 for t in tables)
                 with suppress(UndecidedError):
-                    model = self.solver.solve(query & few, patience or 5) or model
+                    found = self.solver.solve(query & few, patience or 5)
+                    model = found or self.solver.solve(query & small, patience or 5) or model
                 tables = tuple(world.snapshot(kind, uses, model) for kind in self.interface.tables)
             witness = Witness(world.with_tables(model, tables), tables)
             if not witness.model(query):
@@ -104,7 +108,9 @@ class Search:
     ) -> bool:
         """Whether a witness whose input was changed is still one."""
         lessons = (self._unequal(c, witness, condition) for c in _in(condition, comparisons))
-        return bool(witness.model(condition)) and all(lesson is TRUE for lesson in lessons)
+        return bool(witness.model(condition & self.facts)) and all(
+            lesson is TRUE for lesson in lessons
+        )
 
     def _unequal(self, comparison: Comparison, witness: Witness, query: Term) -> Term:
         """The comparison at a byte where the witness gets it wrong, or TRUE."""

@@ -45,7 +45,7 @@ def simplest(
     search: Search, condition: Term, comparisons: Sequence[Comparison], found: Witness
 ) -> Witness:
     def fillers(witness: Witness) -> int:
-        return sum(table.size - len(table.rows) for table in witness.tables)
+        return sum(filler.count for table in witness.tables for filler in table.fillers)
 
     for wish in _wishes(search.interface, condition):
         with suppress(UndecidedError):

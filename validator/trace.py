@@ -7,7 +7,7 @@ from enum import Enum
 from vigil.validator.buffers import Buffer
 from vigil.validator.errors import Location
 from vigil.validator.tables import Table
-from vigil.validator.terms import Term
+from vigil.validator.terms import Function, Term
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,15 @@ class Step:
     where: Location
     call: str = ""
     result: Term | None = None
+    chosen: tuple[Function, ...] = ()  # the unknowns for what libVig was free to choose
+
+
+@dataclass(frozen=True)
+class Fact:
+    """What libVig ensures of a choice, unless one of the first so many hazards has happened."""
+
+    condition: Term
+    hazards: int
 
 
 @dataclass(frozen=True)
@@ -74,3 +83,4 @@ class Exploration:
     traces: tuple[Trace, ...]
     hazards: tuple[Hazard, ...]
     steps: tuple[Step, ...]
+    facts: tuple[Fact, ...] = ()

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, islice, pairwise
+from itertools import count, islice, pairwise, repeat
 from math import prod
 
 from vigil.validator.interface import BEFORE, NOW, PORT, PORTS, TIME_END, TableType
 from vigil.validator.models import Model
 from vigil.validator.shapes import Numbers
+from vigil.validator.structures import INDEXED_EMAP, MAGLEV, POOL
 from vigil.validator.tables import Contents, Table
 from vigil.validator.terms import (
     FALSE,
@@ -43,6 +44,8 @@ def _first_uses(keys: Sequence[Numbers]) -> list[Term]:
 def holds_only(kind: TableType, keys: Sequence[Numbers]) -> Term:
     """The table has no entries but at these keys."""
     start = Contents.of(kind, "old")
+    if not kind.structure.finite:
+        return start.count(0) <= max(len(keys), 1)
     pairs = zip(keys, _first_uses(keys), strict=True)
     return eq(start.count(0), total(first & start.has(*key) for key, first in pairs))
 
@@ -52,17 +55,46 @@ def is_another(kind: TableType, key: Numbers, keys: Sequence[Numbers]) -> Term:
     return Contents.of(kind, "old").has(*key) & _first_uses([*keys, key])[-1]
 
 
+def as_created(kind: TableType, uses: Uses) -> Term:
+    start = Contents.of(kind, "old")
+    if kind.structure.always_full:
+        return all_of(eq(f(*key), 0) for key in keys_in(uses, kind) for f in start.values)
+    return TRUE if kind.loaded else eq(start.count(0), 0)
+
+
+def _entry_axioms(table: Table, key: Numbers) -> Term:
+    kind, entry = table.kind, table.entry(key)
+    structure, facts = kind.structure, [table.admits(entry.value), entry.stamp <= BEFORE]
+    if structure is INDEXED_EMAP:
+        facts += [entry.extra < kind.capacity]
+        facts += [all_equal((f(entry.extra) for f in table.start.key_at), key)]
+    facts += [key[0] < kind.capacity] if structure is POOL else []
+    facts += [] if structure.finite else [table.size > 0]
+    if structure.dense or structure is MAGLEV:
+        should = key[0] < table.size if structure.dense else table.size > 0
+        return eq(entry.present, should) & (~entry.present | all_of(facts))
+    return ~entry.present | all_of(facts)
+
+
 def table_axioms(kind: TableType, uses: Uses) -> Term:
-    """All that follows, for the keys and cutoffs in use, from its being a finite map."""
+    """All that the contracts keep true of a structure, at the keys and cutoffs in use."""
     table, keys = Table.at_start(kind), keys_in(uses, kind)
-    start = table.start
-    cutoffs = list(dict.fromkeys([FALSE, *(use.args[0] for use in uses.get(start.count, ()))]))
-    if not keys and start.count not in uses:
+    start, size = table.start, table.size
+    if not keys and start.count not in uses and not kind.structure.always_full:
         return TRUE
-    facts, size = [], start.count(0)
-    for key in keys:
-        entry = table.entry(key)
-        facts.append(~entry.present | (table.admits(entry.value) & (entry.stamp <= BEFORE)))
+    facts = [_entry_axioms(table, key) for key in keys]
+    facts.append(eq(size, kind.capacity) if kind.structure.always_full else size <= kind.capacity)
+    if kind.bounds:
+        (lo, hi), scalar = kind.bounds, kind.value.scalars[0]
+        facts.append(eq(size, 0) | ((lo <= hi) & (lo <= scalar.hi) & (hi >= scalar.lo)))
+    if kind.structure.finite and not kind.structure.dense:
+        facts.append(_counting_axioms(kind, keys, uses))
+    return all_of(facts)
+
+
+def _counting_axioms(kind: TableType, keys: list[Numbers], uses: Uses) -> Term:
+    start, facts = Contents.of(kind, "old"), []
+    cutoffs = list(dict.fromkeys([FALSE, *(use.args[0] for use in uses.get(start.count, ()))]))
     firsts = _first_uses(keys)
     held = [
         (first & start.has(*key), start.stamp(*key))
@@ -76,11 +108,10 @@ def table_axioms(kind: TableType, uses: Uses) -> Term:
     for cutoff, rest in others.items():
         facts += [rest >= 0, (cutoff <= BEFORE) | eq(rest, 0)]
         facts += [(cutoff > later) | (rest >= fewer) for later, fewer in others.items()]
-    facts += [size <= kind.capacity, others[FALSE] + total(firsts) <= _key_space(kind)]
-    if kind.bounds:
-        (lo, hi), scalar = kind.bounds, kind.value.scalars[0]
-        facts.append(eq(size, 0) | ((lo <= hi) & (lo <= scalar.hi) & (hi >= scalar.lo)))
-    return all_of(facts)
+    if kind.structure is POOL:
+        inside = (first & (key[0] < kind.capacity) for key, first in zip(keys, firsts, strict=True))
+        return all_of(facts) & (others[FALSE] + total(inside) <= kind.capacity)
+    return all_of(facts) & (others[FALSE] + total(firsts) <= _key_space(kind))
 
 
 @dataclass(frozen=True)
@@ -88,6 +119,7 @@ class Row:
     key: Ints
     value: Ints
     stamp: int
+    extra: int
 
 
 @dataclass(frozen=True)
@@ -108,6 +140,8 @@ class Snapshot:
     rows: tuple[Row, ...]
     absent: tuple[Ints, ...]  # the other keys that matter
     fillers: tuple[Filler, ...]
+    size: int
+    unused_indices: frozenset[int]  # those that matter
 
     def free_keys(self) -> Iterator[Ints]:
         taken = {*self.absent, *(row.key for row in self.rows)}
@@ -122,17 +156,19 @@ class Snapshot:
             if tuple(reversed(key)) not in taken:
                 yield tuple(reversed(key))
 
-    @property
-    def size(self) -> int:
-        return len(self.rows) + sum(filler.count for filler in self.fillers)
-
     def all_rows(self) -> Iterator[Row]:
         yield from self.rows
-        keys = self.free_keys()
+        keys, structure = self.free_keys(), self.kind.structure
+        taken = self.unused_indices | {row.extra for row in self.rows}
+        indices = (index for index in count() if index not in taken)
+        extras = indices if structure is INDEXED_EMAP else repeat(structure.extra[0])
         for filler in self.fillers:
-            yield from (Row(key, filler.value, filler.stamp) for key in islice(keys, filler.count))
+            for key in islice(keys, filler.count):
+                yield Row(key, filler.value, filler.stamp, next(extras))
 
     def count_from(self, cutoff: int) -> int:
+        if not self.kind.structure.finite:
+            return self.size
         listed = sum(row.stamp >= cutoff for row in self.rows)
         return listed + sum(filler.count for filler in self.fillers if filler.stamp >= cutoff)
 
@@ -142,11 +178,10 @@ def snapshot(kind: TableType, uses: Uses, model: Model) -> Snapshot:
     start = Contents.of(kind, "old")
     rows, absent = [], []
     for key in dict.fromkeys(tuple(map(model, key)) for key in keys_in(uses, kind)):
-        at = tuple(map(const, key))
-        if model(start.has(*at)):
-            rows.append(
-                Row(key, tuple(model(f(*at)) for f in start.values), model(start.stamp(*at)))
-            )
+        entry = start.entry(tuple(map(const, key)))
+        if model(entry.present):
+            *value_, stamp, extra = map(model, entry.numbers)
+            rows.append(Row(key, tuple(value_), stamp, extra))
         else:
             absent.append(key)
     value = tuple(0 for _ in kind.value.scalars)
@@ -159,12 +194,14 @@ def snapshot(kind: TableType, uses: Uses, model: Model) -> Snapshot:
         listed = sum(row.stamp >= cutoff for row in rows)
         return model(start.count(cutoff)) - listed if cutoff < TIME_END else 0
 
-    for cutoff, following in pairwise([*cutoffs, TIME_END]):
+    for cutoff, following in pairwise([*cutoffs, TIME_END] if kind.structure.finite else ()):
         if (missing := others(cutoff) - others(following)) > 0:
             first = sum(filler.count for filler in fillers)
-            stamp = min(following - 1, model(BEFORE))
+            stamp = min(following - 1, model(BEFORE), start.stamp.hi)
             fillers.append(Filler(first, missing, rows[0].value if rows else value, stamp))
-    return Snapshot(kind, tuple(rows), tuple(absent), tuple(fillers))
+    asked = {model(use.args[0]) for function in start.key_at for use in uses.get(function, ())}
+    unused = frozenset(asked - {row.extra for row in rows})
+    return Snapshot(kind, tuple(rows), tuple(absent), tuple(fillers), model(start.count(0)), unused)
 
 
 def with_tables(model: Model, tables: Sequence[Snapshot], expand: bool = False) -> Model:
@@ -174,8 +211,10 @@ def with_tables(model: Model, tables: Sequence[Snapshot], expand: bool = False) 
         start = Contents.of(table.kind, "old")
         rows = list(table.all_rows() if expand else table.rows)
         points[start.has] = {row.key: 1 for row in rows}
-        for at, function in enumerate(start.values):
-            points[function] = {**points.get(function, {}), **{r.key: r.value[at] for r in rows}}
-        points[start.stamp] = {**points.get(start.stamp, {}), **{r.key: r.stamp for r in rows}}
+        for at, function in enumerate(start.by_key[1:]):
+            numbers = {row.key: (*row.value, row.stamp, row.extra)[at] for row in rows}
+            points[function] = {**points.get(function, {}), **numbers}
+        for at, function in enumerate(start.key_at):
+            points[function] = {**points.get(function, {}), **{(r.extra,): r.key[at] for r in rows}}
         rules[start.count] = table.count_from
     return Model(points, rules)

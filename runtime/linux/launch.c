@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-static void *allocate_state(size_t size) {
+void *vig_allocate(size_t size) {
   void *memory =
       mmap(NULL, size ? size : 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED)
@@ -21,7 +21,7 @@ void vig_launch(vig_loop *loop, const uint64_t seed[2], vig_time now) {
   if (!vig_setting_store(VIG_PORTS_SETTING, loop->port_count))
     vig_fail("%s cannot have %u ports", vig_nf.name, loop->port_count);
   vig_doing.step = "NF_STATE";
-  vig_nf.state_create(allocate_state(vig_nf.state_size()), seed);
+  vig_nf.state_create(seed);
   vig_doing.step = "nf_init";
   if (!vig_loop_init(loop, now))
     vig_fail("%s refused to start: its nf_init returned false; check its settings", vig_nf.name);

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from vigil.toolchain import ir
+from vigil.toolchain.contracts import contracts, signature
 from vigil.toolchain.engine.flow import Flow, analyse, lifetime_marker
 from vigil.toolchain.engine.instructions import Instructions
 from vigil.toolchain.engine.intrinsics import INTRINSICS, LIBC, TRAPS, Call, intrinsic_family
-from vigil.toolchain.engine.library import call_library, contracts, signature
+from vigil.toolchain.engine.library import call_library
 from vigil.toolchain.engine.loops import Loop, possible
 from vigil.toolchain.engine.machine import Machine, PathEndsError, UndeterminedError
 from vigil.toolchain.engine.memory import Memory, Restriction

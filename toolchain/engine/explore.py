@@ -90,7 +90,8 @@ def explore(module: ir.Module, interface: Interface, entry: str, solver: Solver)
         with suppress(PathEndsError):
             traces.append(_trace(executor, state, entry, given[1] if given else None))
     machine = executor.machine
-    return Exploration(entry, tuple(traces), tuple(machine.hazards), tuple(machine.steps))
+    hazards, steps, facts = tuple(machine.hazards), tuple(machine.steps), tuple(machine.facts)
+    return Exploration(entry, tuple(traces), hazards, steps, facts)
 
 
 def declared_numbers(

@@ -1,34 +1,24 @@
 """Calls to libVig: its contract stands in for each function."""
 
-from functools import cache
+from dataclasses import replace
+from itertools import combinations
 
-from vigil.toolchain import ir
+from vigil.toolchain.contracts import INTEGERS, contracts, shape_of
 from vigil.toolchain.engine.intrinsics import Call
 from vigil.toolchain.engine.state import Contents
-from vigil.toolchain.engine.values import Kind, Value
-from vigil.toolchain.paths import LIBVIG
-from vigil.validator.bits import signed, wrap
-from vigil.validator.buffers import either
-from vigil.validator.interface import TableType
+from vigil.toolchain.engine.values import Kind, Pointer, Value
+from vigil.validator.bits import wrap
+from vigil.validator.buffers import Stored, either, filled
+from vigil.validator.interface import PROCESS, TableType
 from vigil.validator.shapes import Shape
 from vigil.validator.spec import values as spec
-from vigil.validator.spec.contracts import Contract, Output, load_contracts
-from vigil.validator.spec.regions import blob
-from vigil.validator.spec.state import TableRef, to_value
-from vigil.validator.terms import FALSE, clamp, const
-from vigil.validator.trace import Sent, Step
-
-_IR_TYPES = {"None": "void", "bool": "i1 zeroext", "int64_t": "i64", "uint64_t": "i64"}
-
-
-@cache
-def contracts() -> dict[str, Contract]:
-    return load_contracts(sorted(LIBVIG.glob("*.contract.py")))
-
-
-def signature(contract: Contract) -> str:
-    parameters = ", ".join(_IR_TYPES.get(p.kind, "ptr") for p in contract.parameters)
-    return f"{_IR_TYPES[contract.returns]} ({parameters})"
+from vigil.validator.spec.contracts import Contract, Output, OutputBytes, Parameter, Situation
+from vigil.validator.spec.regions import MOST_BYTES, blob
+from vigil.validator.spec.state import to_value
+from vigil.validator.spec.structures import reference, structures_of
+from vigil.validator.structures import MAX_MEMBERS
+from vigil.validator.terms import FALSE, TRUE, Function, Term, clamp, const, total
+from vigil.validator.trace import Fact, Sent, Step
 
 
 def _declared(call: Call, at: int, prefix: str) -> str:
@@ -41,6 +31,17 @@ def _declared(call: Call, at: int, prefix: str) -> str:
     return target.symbol.removeprefix(prefix)
 
 
+def _table(call: Call, at: int, parameter: Parameter) -> TableType:
+    machine, name = call.memory.machine, _declared(call, at, "vig_state_")
+    if name not in call.state.tables:
+        machine.unsupported(call.state, "using a table in a declaration")
+    kind, wanted = call.state.tables[name].kind, structures_of(parameter.kind)
+    if kind.structure not in wanted:
+        what = f"{call.name} on the {kind.structure.name} `{name}`"
+        machine.unsupported(call.state, what, f"declare it as {wanted[0].name}")
+    return kind
+
+
 def _object(call: Call, at: int, shape: Shape) -> spec.Value:
     data = call.memory.bytes_at(call.state, call.pointer(at), const(shape.size), "gives libVig")
     numbers = shape.read(data.read(0, shape.size))
@@ -48,62 +49,110 @@ def _object(call: Call, at: int, shape: Shape) -> spec.Value:
     return to_value(shape, numbers)
 
 
+def _words(call: Call, at: int, count: Term) -> spec.Value:
+    pointer = call.pointer(at)
+    call.memory.aligned(call.state, pointer, 8, "gives libVig")
+    data = call.memory.bytes_at(call.state, pointer, count * 8, "gives libVig")
+    most = min(count.hi, MAX_MEMBERS, pointer.target.size.hi // 8 if pointer.target else 0)
+    return spec.Collection([(count > place, data.read(8 * place, 8)) for place in range(most)])
+
+
 def _arguments(call: Call, contract: Contract) -> list[spec.Value]:
     names = [parameter.name for parameter in contract.parameters]
     table: TableType | None = None
     args: list[spec.Value] = []
     for at, parameter in enumerate(contract.parameters):
+        size = call.integer(names.index(parameter.detail)) if parameter.detail in names else FALSE
         match parameter.kind:
-            case "Emap":
-                name = _declared(call, at, "vig_state_")
-                if name not in call.state.tables:
-                    call.memory.machine.unsupported(call.state, "using a table in a declaration")
-                table = call.state.tables[name].kind
-                args.append(TableRef(table))
             case "Counter":
                 _declared(call, at, "vig_counter_")
                 args.append(spec.NONE)
-            case "Key" | "Value" if table:
-                args.append(
-                    _object(call, at, table.key if parameter.kind == "Key" else table.value)
-                )
-            case "Out" if table:
-                args.append(Output(table.value))
+            case "Key" | "Value":
+                args.append(_object(call, at, shape_of(parameter.kind, table)))
+            case "Out":
+                shape = shape_of(parameter.detail, table)
+                if parameter.detail not in ("Key", "Value"):
+                    align = max(scalar.width for scalar in shape.scalars) // 8
+                    call.memory.aligned(call.state, call.pointer(at), align, "gives libVig")
+                args.append(Output(parameter.name, shape))
             case "Bytes":
-                pointer, length = call.pointer(at), call.integer(names.index(parameter.detail))
-                data = call.memory.bytes_at(call.state, pointer, length, "sends")
-                args.append(blob(data, clamp(length, 0, 65535)))
-            case "int64_t":
-                args.append(signed(call.integer(at), 64))
+                data = call.memory.bytes_at(call.state, call.pointer(at), size, "gives libVig")
+                call.require(size <= MOST_BYTES, "precondition", "gives libVig over 65535 bytes")
+                args.append(blob(data, clamp(size, 0, MOST_BYTES)))
+            case "OutBytes":
+                args.append(OutputBytes(size))
+            case "Words":
+                args.append(_words(call, at, size))
+            case kind if kind in INTEGERS:
+                args.append(INTEGERS[kind].read(call.integer(at)))
             case _:
-                args.append(call.integer(at))
+                table = _table(call, at, parameter)
+                args.append(reference(table))
     return args
 
 
+def _size(output: Output | OutputBytes) -> Term:
+    return const(output.shape.size) if isinstance(output, Output) else output.size
+
+
+def _check_outputs(call: Call, outputs: list[tuple[Pointer, Output | OutputBytes]]) -> None:
+    """libVig reads all its inputs before it writes, so only two outputs may not overlap."""
+    for pointer, output in outputs:
+        call.memory.access(call.state, pointer, _size(output), True)
+    for (a, first), (b, second) in combinations(outputs, 2):
+        apart = (a.offset + _size(first) <= b.offset) | (b.offset + _size(second) <= a.offset)
+        message = f"gives {call.name} two outputs that overlap"
+        call.require(apart if a.target is b.target else TRUE, "outputs", message)
+
+
+def _write(call: Call, pointer: Pointer, output: Output | OutputBytes) -> None:
+    memory, state = call.memory, call.state
+    if output.when is FALSE or pointer.target is None:
+        return
+    old = state.memory[pointer.target]
+    if isinstance(output, Output):
+        data = Stored(filled(FALSE), FALSE, output.shape.size, output.shape.encode(output.numbers))
+        memory.overwrite(state, pointer, _size(output), Contents(data, memory.clean), FALSE)
+    elif output.data:
+        memory.overwrite(state, pointer, _size(output), Contents(output.data, memory.clean), FALSE)
+    new = state.memory[pointer.target]
+    state.memory[pointer.target] = Contents(
+        either(output.when, new.data, old.data), either(output.when, new.shadow, old.shadow)
+    )
+
+
 def call_library(call: Call) -> Value | None:
-    memory, state, contract = call.memory, call.state, contracts()[call.name]
+    state, machine, contract = call.state, call.memory.machine, contracts()[call.name]
     args = _arguments(call, contract)
-    effect = contract.apply(args, state.tables, state.emitted, state.logs)
-    outputs = [(call.pointer(at), arg) for at, arg in enumerate(args) if isinstance(arg, Output)]
-    touched = [memory.access(state, pointer, out.shape.size, True) for pointer, out in outputs]
+    outputs = [
+        (call.pointer(i), a) for i, a in enumerate(args) if isinstance(a, Output | OutputBytes)
+    ]
+    _check_outputs(call, outputs)
+    chosen: list[Function] = []
+
+    def arbitrary(function: Function) -> Function:
+        chosen.append(replace(function, name=machine.fresh(0, 1).param.name))
+        return chosen[-1]
+
+    sent = (total(item.when for item in items) for items in (state.emitted, state.logs))
+    before = Situation(const(machine.entry == PROCESS), state.tables, *sent)
+    effect = contract.apply(args, before, arbitrary)
     for broken, text in effect.broken:
         call.require(~broken, "precondition", f"breaks a precondition of {call.name}: {text}")
-    for (pointer, output), (target, old) in zip(outputs, touched, strict=True):
-        size, word = output.shape.size, output.shape.encode(output.numbers)
-        type_ = ir.Type("int", "", size, 8 * size)
-        new = memory.written(state, target, old, pointer.offset, type_, word)
-        data = either(output.when, new.data, old.data)
-        state.memory[target] = Contents(data, either(output.when, new.shadow, old.shadow))
+    if chosen and effect.ensured is not TRUE:
+        machine.facts.append(Fact(~state.path.term | effect.ensured, len(machine.hazards)))
+    for pointer, output in outputs:
+        _write(call, pointer, output)
 
     def on_this_path(items: tuple[Sent, ...]) -> tuple[Sent, ...]:
-        return tuple(Sent(state.path.term & i.when, i.data, i.length, i.port) for i in items)
+        return tuple(replace(item, when=state.path.term & item.when) for item in items)
 
     state.tables = effect.tables
     state.emitted += on_this_path(effect.emitted)
     state.logs += on_this_path(effect.logs)
-    machine = memory.machine
-    if machine.where:
-        machine.steps.append(Step(state.path.term, machine.where, call.name, effect.result))
-    if contract.returns == "None":
+    where = machine.where or next((step.where for step in reversed(machine.steps)), None)
+    if where:
+        machine.steps.append(Step(state.path.term, where, call.name, effect.result, tuple(chosen)))
+    if effect.result is None:
         return None
-    return wrap(FALSE if effect.result is None else effect.result, call.instruction.type.width)
+    return wrap(effect.result, call.instruction.type.width)

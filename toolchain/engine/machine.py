@@ -7,7 +7,7 @@ from vigil.toolchain.engine.state import State
 from vigil.toolchain.engine.values import Kind, Object, Partial, Pointer, Value
 from vigil.validator.errors import Location
 from vigil.validator.terms import FALSE, TRUE, Term, eq, lift, unknown
-from vigil.validator.trace import Hazard, Severity, Step
+from vigil.validator.trace import Fact, Hazard, Severity, Step
 
 
 class PathEndsError(Exception):
@@ -23,6 +23,7 @@ class Machine:
     entry: str
     hazards: list[Hazard] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
     where: Location | None = None
     _unknowns: int = 0
 

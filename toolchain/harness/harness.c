@@ -19,7 +19,7 @@ void fault(const char *what) {
   _exit(1);
 }
 
-static void *allocate(size_t size) {
+void *vig_allocate(size_t size) {
   void *memory = NULL;
   if (posix_memalign(&memory, 64, size) != 0) {
     puts("there is not enough memory for this counterexample");
@@ -36,7 +36,7 @@ void set(const char *name, vig_number value) {
 
 void create_tables(void) {
   static const uint64_t seed[2] = {1, 2};
-  vig_nf.state_create(allocate(vig_nf.state_size() + 1), seed);
+  vig_nf.state_create(seed);
 }
 
 void put(const vig_emap *table, byte_string key, byte_string value, vig_time stamp) {
@@ -50,11 +50,11 @@ void put_many(const vig_emap *table, const char *key_file, long first, long coun
               byte_string value, vig_time stamp) {
   uint8_t key[MOST_KEY];
   FILE *keys = fopen(key_file, "rb");
-  bool readable = keys && fseek(keys, first * table->key_size, SEEK_SET) == 0;
+  bool readable = keys && fseek(keys, first * table->table.key_size, SEEK_SET) == 0;
   for (; readable && count > 0; count--) {
-    readable = fread(key, table->key_size, 1, keys) == 1;
+    readable = fread(key, table->table.key_size, 1, keys) == 1;
     if (readable)
-      put(table, (byte_string){key, table->key_size}, value, stamp);
+      put(table, (byte_string){key, table->table.key_size}, value, stamp);
   }
   if (!readable) {
     printf("cannot read %s\n", key_file);
@@ -93,7 +93,7 @@ static void end(void) {
 
 // An allocation that ends with the bytes, so that AddressSanitizer sees an access past them.
 static uint8_t *place(byte_string bytes, size_t skew) {
-  return memcpy((uint8_t *)allocate(skew + bytes.length) + skew, bytes.data, bytes.length);
+  return memcpy((uint8_t *)vig_allocate(skew + bytes.length) + skew, bytes.data, bytes.length);
 }
 
 void step_nf_init(vig_time now) {
@@ -167,7 +167,7 @@ void predict_absent(const vig_emap *table, byte_string key) {
 void predict_value(const vig_emap *table, byte_string key, byte_string value) {
   uint8_t found[MOST_KEY];
   bool there = emap_get(table, key.data, found);
-  predict(there && same(found, table->value_size, value), "a table entry differs");
+  predict(there && same(found, table->table.value_size, value), "a table entry differs");
 }
 
 // An entry outlives a cutoff at its stamp, and not one just after.

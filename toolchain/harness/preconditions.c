@@ -34,8 +34,8 @@ static void need(bool holds, const char *what) {
 static bool within_bounds(const vig_emap *table, const uint8_t *value) {
   for (size_t at = 0; at < bounded; at++)
     if (bounds[at].table == table) {
-      vig_number number = bounds[at].is_signed && value[table->value_size - 1] >= 128 ? -1 : 0;
-      memcpy(&number, value, table->value_size);
+      vig_number number = bounds[at].is_signed && value[table->table.value_size - 1] >= 128 ? -1 : 0;
+      memcpy(&number, value, table->table.value_size);
       return bounds[at].least <= number && number <= bounds[at].most;
     }
   return true;

@@ -1,58 +1,127 @@
 """libVig's contracts: functions in the spec language, in a file beside the C that they describe.
 
-A parameter's annotation says how its C argument reads. Each `assert` is a precondition.
+A parameter's annotation says how its C argument reads. Each `assert` is what the caller must make
+true, and each `ensure` what libVig makes true of something that it is free to choose.
 """
 
 import ast
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from vigil.validator.buffers import Buffer
 from vigil.validator.interface import NOW, PORTS
 from vigil.validator.models import Model
 from vigil.validator.shapes import Numbers, Shape
 from vigil.validator.spec.expressions import Scope
 from vigil.validator.spec.library import standard_names
+from vigil.validator.spec.regions import as_bytes
 from vigil.validator.spec.run import Run
 from vigil.validator.spec.source import load
-from vigil.validator.spec.state import to_numbers
+from vigil.validator.spec.state import to_numbers, to_value
 from vigil.validator.spec.statements import Definition
-from vigil.validator.spec.values import NONE, Builtin, Collection, Object, Value, number
+from vigil.validator.spec.values import (
+    NONE,
+    Builtin,
+    Object,
+    Value,
+    number,
+    truth,
+)
 from vigil.validator.tables import Table
-from vigil.validator.terms import FALSE, Term
+from vigil.validator.terms import FALSE, Function, Term, all_of, eq
 from vigil.validator.trace import Sent
+
+# A contract's choices are these unknowns. To an NF's proof each is new and arbitrary; in libVig's
+# own, each is what the C really chose.
+Choice = Callable[[Function], Function]
+RESULT = Function("chosen result", 0, (1 << 64) - 1)
 
 
 @dataclass(frozen=True)
 class Parameter:
+    """`kind` is a C integer type, a class of structures.py, or one of these:
+
+    Counter; Key or Value, of the table before it; Out[Key], Out[Value] or Out[an integer type];
+    Bytes[length] and OutBytes[length]; Words[count], an array of uint64_t.
+    """
+
     name: str
-    kind: str  # a C integer type, or Emap, Counter, Key, Value, Out or Bytes
-    detail: str  # the Value of Out[Value], or the length of Bytes[length]
+    kind: str
+    detail: str  # what stands in the brackets
 
 
 @dataclass(eq=False)
 class Output(Object):
     """An object of the caller's that the function may write."""
 
+    name: str
     shape: Shape
     when: Term = FALSE
     numbers: Numbers = ()
+    noun = "an output"
+
+    @property
+    def choices(self) -> list[Function]:
+        scalars = enumerate(self.shape.scalars)
+        return [Function(f"chosen {self.name}.{at}", s.lo, s.hi) for at, s in scalars]
 
     def attribute(self, run: Run, name: str) -> Value:
-        return (
-            Builtin(name, self._write, (1, 1)) if name == "write" else super().attribute(run, name)
-        )
+        methods = {"write": (self._write, 1), "choose": (self._choose, 0)}
+        if name not in methods:
+            return super().attribute(run, name)
+        return Builtin(name, methods[name][0], (methods[name][1],) * 2)
 
     def _write(self, run: Run, value: Value) -> Value:
         if self.numbers:
             raise run.error("a contract writes each output in one place")
         self.when, self.numbers = run.active, to_numbers(run, self.shape, value)
+        run.ensure(self.shape.holds(self.numbers))
         return NONE
+
+    def _choose(self, run: Run) -> Value:
+        value = to_value(self.shape, tuple(run.choice(function)() for function in self.choices))
+        self._write(run, value)
+        return value
+
+
+@dataclass(eq=False)
+class OutputBytes(Object):
+    """Bytes of the caller's, all of which the function may write."""
+
+    size: Term
+    when: Term = FALSE
+    data: Buffer | None = None
+    noun = "an output"
+
+    def attribute(self, run: Run, name: str) -> Value:
+        if name != "write":
+            return super().attribute(run, name)
+        return Builtin(name, self._write, (1, 1))
+
+    def _write(self, run: Run, value: Value) -> Value:
+        if self.data:
+            raise run.error("a contract writes each output in one place")
+        store = as_bytes(run, value).store
+        run.require(eq(store.length, self.size), "the output must have room for just these bytes")
+        self.when, self.data = run.active, store.buffer
+        return NONE
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What a step has done before a call."""
+
+    in_nf_process: Term
+    tables: Mapping[str, Table]
+    emitted: Term  # how many frames it has sent
+    logs: Term
 
 
 @dataclass(frozen=True)
 class Effect:
     broken: tuple[tuple[Term, str], ...]  # when each precondition fails, and its text
+    ensured: Term
     result: Term | None
     tables: dict[str, Table]
     emitted: tuple[Sent, ...]
@@ -66,24 +135,21 @@ class Contract:
     returns: str
     definition: Definition
 
-    def apply(
-        self,
-        args: Sequence[Value],
-        tables: Mapping[str, Table],
-        emitted: Sequence[Sent],
-        logs: Sequence[Sent],
-    ) -> Effect:
-        """What a call does, after the step has sent those frames and records."""
-        run = Run(self.name, dict(tables))
-        names = {
-            "emitted": Collection([(item.when, NONE) for item in emitted]),
-            "logs": Collection([(item.when, NONE) for item in logs]),
-        }
+    def apply(self, args: Sequence[Value], before: Situation, choice: Choice) -> Effect:
+        run = Run(self.name, dict(before.tables), choice=choice)
         written = self.definition
-        scope = Scope(dict(names), written.scope)
+        names: dict[str, Value] = {
+            "in_nf_process": before.in_nf_process,
+            "frames_emitted": before.emitted,
+            "records_logged": before.logs,
+        }
+        scope = Scope(names, written.scope)
         result = Definition(written.node, written.source, scope, {}).call(run, args, {})
+        if run.gaps or run.comparisons:
+            raise run.error("a contract may assume nothing, and compare only a few bytes")
         return Effect(
             tuple((o.violation, o.explain(Model()).message) for o in run.obligations),
+            all_of(run.ensured),
             None if result is NONE else number(run, result),
             run.tables,
             *(tuple(item for item, _ in run.sent[noun]) for noun in ("frame", "record")),
@@ -95,16 +161,26 @@ def _parameter(node: ast.arg) -> Parameter:
     return Parameter(node.arg, kind, detail.removesuffix("]"))
 
 
+def _ensure(run: Run, condition: Value) -> Value:
+    run.ensure(truth(run, condition))
+    return NONE
+
+
 def load_contracts(paths: Iterable[Path]) -> dict[str, Contract]:
-    scope = Scope(standard_names() | {"now": NOW, "PORTS": PORTS})
-    return {
-        node.name: Contract(
-            node.name,
-            tuple(map(_parameter, node.args.args)),
-            ast.unparse(node.returns or ast.Constant(None)),
-            Definition(node, source, scope, {}),
-        )
-        for source in map(load, paths)
-        for node in source.tree.body
-        if isinstance(node, ast.FunctionDef)
+    """A function whose name starts with _ is a helper of its own file's contracts."""
+    own: dict[str, Value] = {
+        "now": NOW,
+        "PORTS": PORTS,
+        "ensure": Builtin("ensure", _ensure, (1, 1)),
+        "any_result": Builtin("any_result", lambda run: run.choice(RESULT)(), (0, 0)),
     }
+    common, contracts = Scope(standard_names() | own), {}
+    for source in map(load, paths):
+        scope = Scope({}, common)
+        for node in source.tree.body:
+            if isinstance(node, ast.FunctionDef):
+                definition = scope.names[node.name] = Definition(node, source, scope, {})
+                parameters = tuple(map(_parameter, node.args.args))
+                returns = ast.unparse(node.returns or ast.Constant(None))
+                contracts[node.name] = Contract(node.name, parameters, returns, definition)
+    return {name: contract for name, contract in contracts.items() if not name.startswith("_")}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from vigil.validator import interface, outputs
 from vigil.validator.buffers import Computed
-from vigil.validator.describe import bytes_of, show_bytes, show_number, show_verdict
+from vigil.validator.describe import bytes_of, show_bytes, show_entry, show_verdict
 from vigil.validator.errors import Location
 from vigil.validator.interface import INIT, MAX_PORTS, PORT, PORTS, PROCESS
 from vigil.validator.models import Model
@@ -29,8 +29,9 @@ from vigil.validator.spec.values import (
     each,
     number,
 )
-from vigil.validator.tables import Contents, Entry, Table
-from vigil.validator.terms import FALSE, TRUE, Term, all_equal, all_of, any_of, const, eq, ite
+from vigil.validator.structures import LPM
+from vigil.validator.tables import Table
+from vigil.validator.terms import FALSE, TRUE, Term, all_of, any_of, const, eq, ite
 from vigil.validator.trace import Sent
 
 _VERDICT = outputs.RESULT()
@@ -258,23 +259,19 @@ def expect_table(run: Run, table: Table, complete: bool, default: Location) -> N
         run.reach[where] = run.reach.get(where, FALSE) | when
     applies = ~run.discarded if complete else any_of(when for when, _ in writes)
     key = tuple(run.fresh(scalar.lo, scalar.hi) for scalar in kind.key.scalars)
-    wanted, got = table.entry(key), Table(kind, Contents.of(kind, "new")).entry(key)
-    alike = all_equal((*wanted.value, wanted.stamp), (*got.value, got.stamp))
-    same = eq(wanted.present, got.present) & (~wanted.present | alike)
+    left = Table.at_start(kind, "new")
+    wanted, got = table.entry(key), left.entry(key)
+    same = wanted.same(got, run.fresh(0, interface.MAX_FRAME - 1))
+    if kind.structure is LPM:
+        same &= eq(table.size, left.size)
 
     def explain(model: Model) -> Explanation:
-        def text(entry: Entry) -> str:
-            name = f"{kind.label}[{kind.key.show([*map(model, key)])}]"
-            if not model(entry.present):
-                return f"{name} is absent"
-            value = kind.value.show([*map(model, entry.value)])
-            return f"{name} = {value}, stamped {show_number(model(entry.stamp), 'time')}"
-
         where = next((where for when, where in reversed(writes) if model(when)), None)
         message = f"the NF leaves {kind.label} otherwise than the spec does"
         if where is None:
             message = f"the NF changes {kind.label} on a branch where the spec does not"
-        details = ("expected", text(wanted)), ("actual", text(got))
+        sides = ("expected", wanted), ("actual", got)
+        details = tuple((label, show_entry(model, kind, key, entry)) for label, entry in sides)
         return Explanation(where or default, message, details)
 
     run.obligations.append(Obligation(applies & ~same, explain))

@@ -1,13 +1,13 @@
 """The state of one evaluation of a spec. All branches run together, each under its condition."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from vigil.validator.errors import InputError, Location
 from vigil.validator.obligations import Comparison, Explanation, Gap, Obligation
 from vigil.validator.tables import Table
-from vigil.validator.terms import FALSE, TRUE, Term, all_of, unknown
+from vigil.validator.terms import FALSE, TRUE, Function, Term, all_of, unknown
 from vigil.validator.trace import Sent
 
 _MOST_WORK = 500_000
@@ -47,6 +47,9 @@ class Run:
     sent: Mapping[str, list[tuple[Sent, Location]]] = field(
         default_factory=lambda: {"frame": [], "record": []}
     )
+    # What libVig may choose is, in a spec, whatever the NF was left with.
+    choice: Callable[[Function], Function] = lambda function: function
+    ensured: list[Term] = field(default_factory=list)
     _work: int = 0
     _unknowns: int = 0
 
@@ -109,6 +112,10 @@ class Run:
         if (violation := self.active & ~condition) is not FALSE:
             explanation = Explanation(self.where, message)
             self.obligations.append(Obligation(violation, lambda _: explanation))
+
+    def ensure(self, condition: Term) -> None:
+        """libVig makes the condition true here. Only a contract's caller has a use for that."""
+        self.ensured.append(~self.active | condition)
 
     def end_unless(self, condition: Term, assumption: str) -> Gap:
         """Ends the branches on which the condition is false."""

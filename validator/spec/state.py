@@ -1,8 +1,8 @@
-"""Tables, as a spec or contract sees them."""
+"""What all tables have in common, as a spec or contract sees them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from vigil.validator.interface import TableType
@@ -22,6 +22,8 @@ from vigil.validator.spec.values import (
 )
 from vigil.validator.tables import Contents, Entry, Table
 from vigil.validator.terms import Term, clamp
+
+Methods = dict[str, tuple[Callable[..., Value], int]]  # each with its number of arguments
 
 
 def to_value(shape: Shape, numbers: Numbers) -> Value:
@@ -69,77 +71,68 @@ def _fitted(shape: Shape, numbers: Numbers) -> Numbers:
 class TableRef(Object):
     kind: TableType
     noun = "a table"
+    loops_over = "keys"  # in an invariant
 
-    def _table(self, run: Run) -> Table:
+    def table(self, run: Run) -> Table:
         if self.kind.name not in run.tables:
             run.need_step("a table outside invariant()")
         return run.tables[self.kind.name]
 
-    def _key(self, run: Run, key: Value) -> tuple[Numbers, Term]:
+    def key(self, run: Run, key: Value) -> tuple[Numbers, Term]:
         """The key, and whether the C type can hold it."""
         numbers = to_numbers(run, self.kind.key, key)
         return _fitted(self.kind.key, numbers), self.kind.key.holds(numbers)
 
-    def _entry(self, run: Run, key: Value) -> Entry:
-        numbers, fits = self._key(run, key)
-        entry = self._table(run).entry(numbers)
+    def new_key(self, run: Run, key: Value) -> Numbers:
+        numbers, fits = self.key(run, key)
+        run.require(fits, f"the spec writes a key that the C type {self.kind.key.name} cannot hold")
+        return numbers
+
+    def new_value(self, run: Run, key: Numbers, value: Value) -> Numbers:
+        left_by_nf = Contents.of(self.kind, "new").entry(key).value
+        return to_numbers(run, self.kind.value, value, to_value(self.kind.value, left_by_nf))
+
+    def entry(self, run: Run, key: Value) -> Entry:
+        numbers, fits = self.key(run, key)
+        entry = self.table(run).entry(numbers)
         run.require(fits & entry.present, f"the spec reads a key that is not in {self.kind.label}")
         return entry
 
-    def _update(self, run: Run, table: Table) -> Value:
+    def update(self, run: Run, table: Table) -> Value:
         run.need_step("a change to a table")
         run.tables[self.kind.name] = table
         run.writes.append((self.kind.name, run.active, run.where))
         return NONE
 
+    def methods(self) -> Methods:
+        return {"admits": (self._admits, 1)}
+
     def field_names(self) -> Iterable[str]:
-        return ("full", "capacity", "expireOlder", "stamp", "admits")
+        return ("full", "capacity", *self.methods())
 
     def attribute(self, run: Run, name: str) -> Value:
-        if name in ("full", "capacity"):
-            return self._table(run).full if name == "full" else self.kind.capacity
-        methods = {"expireOlder": self._expire, "stamp": self._stamp, "admits": self._admits}
-        if name in methods:
-            return Builtin(name, methods[name], (1, 1))
+        if name in self.methods():
+            body, count = self.methods()[name]
+            return Builtin(name, body, (count, count))
+        if name in ("full", "capacity") and name in self.field_names():
+            return self.table(run).full if name == "full" else self.kind.capacity
         return super().attribute(run, name)
 
-    def _expire(self, run: Run, cutoff: Value) -> Value:
-        limit = number(run, cutoff)
-        return self._update(run, self._table(run).expire(run.active, limit))
-
-    def _stamp(self, run: Run, key: Value) -> Value:
-        return self._entry(run, key).stamp
-
     def _admits(self, run: Run, value: Value) -> Value:
-        return self._table(run).admits(to_numbers(run, self.kind.value, value))
+        return self.table(run).admits(to_numbers(run, self.kind.value, value))
 
     def contains(self, run: Run, element: Value) -> Term:
-        numbers, fits = self._key(run, element)
-        return fits & self._table(run).entry(numbers).present
+        numbers, fits = self.key(run, element)
+        return fits & self.table(run).entry(numbers).present
 
     def item(self, run: Run, index: Value) -> Value:
-        return to_value(self.kind.value, self._entry(run, index).value)
-
-    def set_item(self, run: Run, index: Value, value: Value) -> None:
-        kind = self.kind
-        if not isinstance(value, Record) or len(value.values) != 2 or value.names:
-            raise run.error("a table takes a value and a stamp", "write t[key] = (value, now)")
-        key, fits = self._key(run, index)
-        run.require(fits, f"the spec writes a key that the C type {kind.key.name} cannot hold")
-        left_by_nf = tuple(function(*key) for function in Contents.of(kind, "new").values)
-        numbers = to_numbers(run, kind.value, value.values[0], to_value(kind.value, left_by_nf))
-        stamp = number(run, value.values[1])
-        self._update(run, self._table(run).put(run.active, key, numbers, stamp))
-
-    def delete_item(self, run: Run, index: Value) -> None:
-        key, fits = self._key(run, index)
-        self._update(run, self._table(run).erase(run.active & fits, key))
+        return to_value(self.kind.value, self.entry(run, index).value)
 
     def length(self, run: Run) -> Term:
-        return self._table(run).size
+        return self.table(run).size
 
     def truth(self, run: Run) -> Term:
-        return self.length(run) > 0
+        return self.table(run).size > 0
 
     def items(self, run: Run) -> Iterator[tuple[Term, Value]]:
         raise run.error(

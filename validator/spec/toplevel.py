@@ -17,6 +17,7 @@ from vigil.validator.spec.run import Run, StepOnlyError
 from vigil.validator.spec.source import Source, load
 from vigil.validator.spec.state import TableRef
 from vigil.validator.spec.statements import Block, assigned_names
+from vigil.validator.spec.structures import reference
 from vigil.validator.spec.values import Object, Value, each, suggest
 from vigil.validator.terms import FALSE, Term
 
@@ -101,7 +102,7 @@ class TopLevel(Block):
         if name not in tables:
             remedy = suggest(name, tables) or "declare it with NF_STATE and NF_EXPORT_STATE"
             raise self.run.error(f"the NF has no table `{name}`", remedy)
-        return TableRef(tables[name])
+        return reference(tables[name])
 
     def _import(self, name: str) -> bool:
         run, path = self.run, self.source.path.with_name(f"{name}.py")

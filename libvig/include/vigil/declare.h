@@ -26,6 +26,9 @@ typedef __int128 vig_number;
 #define NF_EXPORT_STATE(name, spec_name)                                                           \
   __attribute__((weak)) const void *const vig_declare_export_##spec_name = (name)
 
+// NF_LOAD(name): a map, list or lpm is filled at start-up, so a proof covers every content.
+#define NF_LOAD(name) __attribute__((weak)) const void *const vig_declare_load_##name = (name)
+
 // NF_COUNTER(name): a statistic that the NF can add to, but never read.
 #define NF_COUNTER(name)                                                                           \
   extern vig_counter name[1] __asm__("vig_counter_" #name);                                        \
@@ -33,8 +36,8 @@ typedef __int128 vig_number;
 
 // Describes a structure. The arguments after the types are its capacity and, optionally, the
 // inclusive bounds of its values; all may depend on settings.
-#define VIG_DECLARE_STATE(name, kind, key_type, value_type, ...)                                   \
-  extern const vig_##kind name[1] __asm__("vig_state_" #name);                                     \
+#define VIG_DECLARE_STATE(name, kind, c_type, key_type, value_type, ...)                           \
+  extern const c_type name[1] __asm__("vig_state_" #name);                                         \
   __attribute__((weak)) int vig_declare_numbers_##name(vig_number *vig_numbers) {                  \
     const vig_number vig_given[] = {__VA_ARGS__};                                                  \
     _Static_assert(sizeof vig_given == sizeof(vig_number) ||                                       \

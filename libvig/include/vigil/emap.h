@@ -1,37 +1,20 @@
 // An expiring map: keys to values, each entry stamped with the time of its last use.
 //
-//   NF_STATE(name, emap, capacity, key type, value type);
-//   NF_STATE(name, emap, capacity, key type, value type, least value, greatest value);
+//   NF_STATE(name, emap, capacity, key type, value type [, least value, greatest value]);
+//
+// In an `indexed_emap` each entry also has an index below the capacity, which no other entry has,
+// and which it keeps for as long as it is there.
 #ifndef VIGIL_EMAP_H
 #define VIGIL_EMAP_H
 
-#include <vigil/declare.h>
+#include <vigil/table.h>
 
-typedef struct {
-  vig_time stamp;
-  uint32_t chain;        // the next slot in its bucket, or in the free list
-  uint32_t older, newer; // its neighbours by age
-  uint32_t bucket;
-} vig_emap_slot;
-
-typedef struct {
-  vig_emap_slot *slots; // slot 0 holds no entry: it ends every list
-  uint32_t *buckets;
-  uint8_t *entries; // for each slot, a key and then a value
-  uint64_t seed[2];
-  vig_time cutoff; // an entry stamped before this is gone, though it may still hold its slot
-  uint32_t capacity, bucket_mask;
-  uint32_t used; // slots above this have never held an entry
-  uint32_t free;
-} vig_emap_state;
-
-typedef struct {
-  vig_emap_state *state;
-  uint32_t key_size, value_size;
-} vig_emap;
+VIG_DEFINE_KIND(emap, 24);
 
 #define VIG_STATE_emap(name, capacity, key_type, value_type, ...)                                  \
-  VIG_DECLARE_STATE(name, emap, key_type, value_type, capacity, __VA_ARGS__)
+  VIG_DECLARE_STATE(name, emap, vig_emap, key_type, value_type, capacity, __VA_ARGS__)
+#define VIG_STATE_indexed_emap(name, capacity, key_type, value_type, ...)                          \
+  VIG_DECLARE_STATE(name, indexed_emap, vig_emap, key_type, value_type, capacity, __VA_ARGS__)
 
 // Removes the entries stamped before `cutoff`, which must be no later than `now`.
 void emap_expire(const vig_emap *table, vig_time cutoff);
@@ -50,5 +33,17 @@ void emap_refresh(const vig_emap *table, const void *key, vig_time now);
 
 // Removes a key, which must be there.
 void emap_erase(const vig_emap *table, const void *key);
+
+// Whether a new key would be refused.
+bool emap_full(const vig_emap *table);
+
+// The stamp of a key, which must be there.
+vig_time emap_stamp(const vig_emap *table, const void *key);
+
+// The index of a key, which must be there.
+uint32_t emap_index(const vig_emap *table, const void *key);
+
+// Whether an entry has this index, which may be any number. If so its key and value are copied out.
+bool emap_at(const vig_emap *table, uint64_t index, void *key, void *value);
 
 #endif

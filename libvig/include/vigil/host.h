@@ -34,10 +34,8 @@ typedef struct {
   size_t setting_count;
   const vig_named_counter *counters;
   size_t counter_count;
-  // Once the settings are final: the bytes that the state needs, and its creation in that many
-  // zeroed bytes, aligned to 64. The seed keys the hashing; no result depends on it.
-  size_t (*state_size)(void);
-  void (*state_create)(void *memory, const uint64_t seed[2]);
+  // Creates the structures, once the settings are final. The seed keys their hashing.
+  void (*state_create)(const uint64_t seed[2]);
   // NULL where the NF has none. nf_process is always there, and is called by name.
   bool (*init)(vig_time now);
   void (*tick)(vig_time now);
@@ -65,8 +63,8 @@ typedef struct {
 
 extern vig_outbox vig_sent;
 
-size_t vig_emap_size(const vig_emap *table, uint32_t capacity);
-void vig_emap_create(const vig_emap *table, uint32_t capacity, void *memory,
-                     const uint64_t seed[2]);
+// The host defines this: zeroed bytes that nothing else uses, aligned to 64. It is called only at
+// start-up, and does not return if there is no room.
+void *vig_allocate(size_t size);
 
 #endif

@@ -5,8 +5,14 @@
 #include <vigil/counter.h>
 #include <vigil/declare.h>
 #include <vigil/emap.h>
+#include <vigil/lpm.h>
+#include <vigil/maglev.h>
+#include <vigil/map.h>
 #include <vigil/outbox.h>
+#include <vigil/pool.h>
+#include <vigil/queue.h>
 #include <vigil/types.h>
+#include <vigil/vector.h>
 
 // The number of ports, from 2 to VIG_MAX_PORTS: a setting that every NF has.
 extern const uint16_t PORTS __asm__("vig_setting_PORTS");

@@ -1,0 +1,65 @@
+// A ring of the records in use, by age. Record 0 stands between the newest and the oldest.
+//
+// Expiry is lazy: it only moves the cutoff, and a new entry takes over the oldest record if that is
+// dead. So no call does work in proportion to the table's size.
+#ifndef VIGIL_AGES_H
+#define VIGIL_AGES_H
+
+#include "chains.h"
+
+typedef struct {
+  vig_link link;
+  uint32_t older, newer;
+  vig_time stamp;
+} vig_aged;
+
+static inline vig_aged *age_of(const vig_table *table, uint32_t slot) {
+  return record_header(table, slot);
+}
+
+static inline void ages_expire(const vig_table *table, vig_time cutoff) {
+  if (cutoff > table->state->cutoff)
+    table->state->cutoff = cutoff;
+}
+
+static inline bool is_alive(const vig_table *table, uint32_t slot) {
+  return slot && age_of(table, slot)->stamp >= table->state->cutoff;
+}
+
+// The record that has this index, if it is alive, or 0.
+static inline uint32_t alive_at(const vig_table *table, uint64_t index) {
+  return index < table->state->used && is_alive(table, index + 1) ? index + 1 : 0;
+}
+
+// The oldest record if it is dead, or 0.
+static inline uint32_t oldest_dead(const vig_table *table) {
+  uint32_t oldest = age_of(table, 0)->newer;
+  return is_alive(table, oldest) ? 0 : oldest;
+}
+
+static inline void age_leave(const vig_table *table, uint32_t slot) {
+  uint32_t older = age_of(table, slot)->older, newer = age_of(table, slot)->newer;
+  age_of(table, older)->newer = newer;
+  age_of(table, newer)->older = older;
+}
+
+static inline void age_between(const vig_table *table, uint32_t slot, uint32_t older,
+                               uint32_t newer) {
+  age_of(table, slot)->older = older;
+  age_of(table, slot)->newer = newer;
+  age_of(table, older)->newer = slot;
+  age_of(table, newer)->older = slot;
+}
+
+static inline void age_join_newest(const vig_table *table, uint32_t slot, vig_time now) {
+  age_of(table, slot)->stamp = now;
+  age_between(table, slot, age_of(table, 0)->older, 0);
+}
+
+// No cutoff is below 0, so the record is dead from here on.
+static inline void age_join_dead(const vig_table *table, uint32_t slot) {
+  age_of(table, slot)->stamp = -1;
+  age_between(table, slot, 0, age_of(table, 0)->newer);
+}
+
+#endif

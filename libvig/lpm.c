@@ -1,0 +1,86 @@
+// A trie of three levels, indexed by 16, 8 and 8 bits of the address. A route is written only in
+// the level that its length ends in, so a lookup takes the last route that it passes.
+#include "records.h"
+
+// Routes and nodes count from 1, and 0 is none.
+typedef struct vig_trie_entry {
+  uint32_t route, child;
+} vig_trie_entry;
+
+typedef struct {
+  uint32_t length, unused;
+} vig_route;
+
+_Static_assert(sizeof(vig_route) == vig_lpm_header, "a record's header");
+
+enum { TOP_ENTRIES = 65536, NODE_ENTRIES = 256 };
+
+// Each route may need a node in each lower level. Memory that is never used is never touched.
+void vig_lpm_create(const vig_lpm *table, uint64_t capacity) {
+  vig_table_state *state = table->table.state;
+  state->capacity = capacity;
+  state->top = vig_allocate(TOP_ENTRIES * sizeof(vig_trie_entry));
+  state->middle = vig_allocate((capacity + 1) * NODE_ENTRIES * sizeof(vig_trie_entry));
+  state->bottom = vig_allocate((capacity + 1) * NODE_ENTRIES * sizeof(vig_trie_entry));
+  records_allocate(&table->table, capacity + 1);
+}
+
+static vig_route *route_of(const vig_table *table, uint32_t route) {
+  return record_header(table, route);
+}
+
+// Record 0 has the length 0, so an entry with no route is always taken.
+static void cover(const vig_table *table, vig_trie_entry *level, uint32_t first, uint32_t count,
+                  uint32_t route) {
+  for (uint32_t at = first; at < first + count; at++)
+    if (route_of(table, level[at].route)->length <= route_of(table, route)->length)
+      level[at].route = route;
+}
+
+bool lpm_add(const vig_lpm *routes, uint32_t prefix, uint64_t length, const void *value) {
+  const vig_table *table = &routes->table;
+  vig_table_state *state = table->state;
+  if (state->used == state->capacity)
+    return false;
+  uint32_t route = ++state->used;
+  route_of(table, route)->length = length;
+  record_set_value(table, route, value);
+
+  uint32_t in_top = prefix >> 16;
+  if (length <= 16) {
+    uint32_t spare = 16 - length;
+    cover(table, state->top, in_top >> spare << spare, 1u << spare, route);
+    return true;
+  }
+  if (!state->top[in_top].child)
+    state->top[in_top].child = ++state->middle_used;
+  uint32_t node = state->top[in_top].child * NODE_ENTRIES, byte = prefix >> 8 & 255;
+  if (length <= 24) {
+    uint32_t spare = 24 - length;
+    cover(table, state->middle, node + (byte >> spare << spare), 1u << spare, route);
+    return true;
+  }
+  if (!state->middle[node + byte].child)
+    state->middle[node + byte].child = ++state->bottom_used;
+  node = state->middle[node + byte].child * NODE_ENTRIES;
+  uint32_t spare = 32 - length;
+  cover(table, state->bottom, node + ((prefix & 255) >> spare << spare), 1u << spare, route);
+  return true;
+}
+
+bool lpm_lookup(const vig_lpm *routes, uint32_t address, void *value) {
+  const vig_table_state *state = routes->table.state;
+  const vig_trie_entry *entry = &state->top[address >> 16];
+  uint32_t route = entry->route;
+  if (entry->child) {
+    entry = &state->middle[entry->child * NODE_ENTRIES + (address >> 8 & 255)];
+    route = entry->route ? entry->route : route;
+    if (entry->child) {
+      entry = &state->bottom[entry->child * NODE_ENTRIES + (address & 255)];
+      route = entry->route ? entry->route : route;
+    }
+  }
+  if (route)
+    record_get_value(&routes->table, route, value);
+  return route != 0;
+}

@@ -1,0 +1,29 @@
+#include "records.h"
+
+void vig_list_create(const vig_vector *table, uint64_t capacity) {
+  table->table.state->capacity = capacity;
+  records_allocate(&table->table, capacity);
+}
+
+void vig_vector_create(const vig_vector *table, uint64_t capacity) {
+  vig_list_create(table, capacity);
+  table->table.state->used = capacity;
+}
+
+uint32_t vector_length(const vig_vector *vector) { return vector->table.state->used; }
+
+void vector_get(const vig_vector *vector, uint64_t index, void *value) {
+  record_get_value(&vector->table, index, value);
+}
+
+void vector_set(const vig_vector *vector, uint64_t index, const void *value) {
+  record_set_value(&vector->table, index, value);
+}
+
+bool vector_append(const vig_vector *vector, const void *value) {
+  vig_table_state *state = vector->table.state;
+  if (state->used == state->capacity)
+    return false;
+  record_set_value(&vector->table, state->used++, value);
+  return true;
+}

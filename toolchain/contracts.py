@@ -1,0 +1,37 @@
+"""libVig's contracts, and the C types of their parameters."""
+
+from functools import cache
+
+from vigil.toolchain.paths import LIBVIG
+from vigil.validator.interface import TableType
+from vigil.validator.shapes import Scalar, Shape
+from vigil.validator.spec.contracts import Contract, load_contracts
+
+INTEGERS = {
+    "bool": Scalar(0, 1, "bool"),
+    "int64_t": Scalar(0, 64, "signed"),
+    **{f"uint{width}_t": Scalar(0, width, "unsigned") for width in (16, 32, 64)},
+}
+
+
+@cache
+def contracts() -> dict[str, Contract]:
+    return load_contracts(sorted(LIBVIG.glob("*.contract.py")))
+
+
+def _ir_type(kind: str) -> str:
+    if kind not in INTEGERS:
+        return "void" if kind == "None" else "ptr"
+    return f"i{INTEGERS[kind].width}" + " zeroext" * (INTEGERS[kind].width < 32)
+
+
+def signature(contract: Contract) -> str:
+    parameters = ", ".join(_ir_type(parameter.kind) for parameter in contract.parameters)
+    return f"{_ir_type(contract.returns)} ({parameters})"
+
+
+def shape_of(name: str, table: TableType | None) -> Shape:
+    """What an annotation such as Key or uint32_t stands for."""
+    if table and name in ("Key", "Value"):
+        return table.key if name == "Key" else table.value
+    return Shape(name, INTEGERS[name])

@@ -1,0 +1,40 @@
+"""The kinds of structure that NF_STATE can declare. Each is a table from keys to entries."""
+
+from dataclasses import dataclass
+
+# These mirror libVig's headers; a test holds the two together.
+MAX_CAPACITY, MAX_ROUTES, MAX_MEMBERS, MAX_QUEUED = 1 << 30, 1 << 22, 256, 1 << 20
+
+
+@dataclass(frozen=True)
+class Structure:
+    name: str
+    c_type: str  # vig_<this> is its type in C
+    creator: str  # vig_<this>_create makes one
+    most: int = MAX_CAPACITY
+    stamped: bool = False
+    extra: tuple[int, int] = (0, 0)  # the range of one more number in each entry, named below
+    dense: bool = False  # its keys are 0, 1, 2 and so on
+    always_full: bool = False
+    finite: bool = True  # its size is the number of its keys
+    loadable: bool = False
+
+
+MAP = Structure("map", "map", "map", loadable=True)
+EMAP = Structure("emap", "emap", "emap", stamped=True)
+# The extra number is the entry's index.
+INDEXED_EMAP = Structure("indexed_emap", "emap", "emap", stamped=True, extra=(0, MAX_CAPACITY - 1))
+POOL = Structure("pool", "pool", "pool", stamped=True)
+VECTOR = Structure("vector", "vector", "vector", dense=True, always_full=True)
+CELL = Structure("cell", "vector", "vector", dense=True, always_full=True)
+LIST = Structure("list", "vector", "list", dense=True, loadable=True)
+# The extra number is the frame's length.
+QUEUE = Structure("queue", "queue", "queue", MAX_QUEUED, extra=(14, 9216), dense=True)
+# From each address to its best route, whose length is the extra number. The size counts additions.
+LPM = Structure("lpm", "lpm", "lpm", MAX_ROUTES, extra=(0, 32), finite=False, loadable=True)
+# From each key to a member. The size is 1 when there are members, and else 0.
+MAGLEV = Structure("maglev", "maglev", "maglev", MAX_MEMBERS, finite=False)
+
+STRUCTURES = {
+    s.name: s for s in (MAP, EMAP, INDEXED_EMAP, POOL, VECTOR, CELL, LIST, QUEUE, LPM, MAGLEV)
+}
