@@ -33,31 +33,46 @@ from vigil.validator.terms import FALSE, TRUE, Term
 
 
 def _misplaced_invariant(run: Run, *_: Value) -> Value:
-    raise run.error("invariant() must stand on a line of its own, outside any `def`")
+    raise run.error(
+        "invariant() must stand on a line of its own, outside any `def`",
+        "write invariant(condition) at top level",
+    )
 
 
 def base_scope(interface: Interface) -> Scope:
+    """A spec's own names go in here too: a branch that does not assign `port` still has it."""
     names = standard_names() | interface.setting_values | {"now": NOW}
     names["invariant"] = Builtin("invariant", _misplaced_invariant, (0, 9))
+    names.pop("COMPLETE", None)  # a setting of that name must not close the world
     return Scope(names | dict.fromkeys(("pkt", "port", "out"), STEP_ONLY))
 
 
 def read_spec(path: Path, interface: Interface) -> Spec:
     files = Files(interface)
     source = files.source(path.resolve())
-    declared = Scope({}, base_scope(interface))
+    declared = base_scope(interface)
     between_steps = Run(f"{source.path} declarations", {}, in_step=False)
     Declarations(between_steps, source, declared, files=files).run_all(source.tree.body)
     complete = declared.names.get("COMPLETE", FALSE)
     if complete is not TRUE and complete is not FALSE:
-        raise InputError("COMPLETE must be True or False", files.complete_at)
+        raise InputError(
+            "COMPLETE must be True or False", files.complete_at, "set it once, outside any `if`"
+        )
     for entry in ENTRY_POINTS:
         handler = declared.names.get(entry)
         if handler is not None and (entry == PROCESS or entry not in interface.entry_points):
             where = handler.source.where(handler.node) if isinstance(handler, Definition) else None
             if entry == PROCESS:
-                raise InputError("a spec describes nf_process at its top level", where)
-            raise InputError(f"the spec describes {entry}, which the NF does not have", where)
+                raise InputError(
+                    "a spec describes nf_process at its top level",
+                    where,
+                    "move this function's body there",
+                )
+            raise InputError(
+                f"the spec describes {entry}, which the NF does not have",
+                where,
+                "define it in the NF, or remove it here",
+            )
     steps = {
         entry: _step(entry, files, source, declared, complete is TRUE)
         for entry in interface.entry_points
@@ -78,13 +93,14 @@ def _step(entry: str, files: Files, source: Source, declared: Scope, complete: b
         packet = Region(Store("pkt", *given, is_input=True, writable=True), headers.ETHERNET)
         scope = base_scope(interface)
         scope.names |= {"pkt": replace(packet, port=PORT), "port": PORT, "out": Out(entry)}
-        if TopLevel(run, source, Scope({}, scope), files=files).run_all(source.tree.body):
+        if TopLevel(run, source, scope, files=files).run_all(source.tree.body):
             run.unreturned.append((run.active, top))
     elif (handler := declared.names.get(entry)) is not None:
-        assert declared.parent is not None
-        declared.parent.names["out"] = Out(entry)
+        declared.names["out"] = Out(entry)
         if not isinstance(handler, Definition):
-            raise InputError(f"`{entry}` must be a function", top)
+            raise InputError(
+                f"`{entry}` must be a function", top, "define it with `def`, outside any `if`"
+            )
         run.where = handler.source.where(handler.node)
         message = [Region(Store("msg", *given, is_input=True), headers.BYTES)] if given else []
         if handler.call(run, message if entry == CONTROL else [], {}) is not NONE:

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from vigil.validator.errors import InputError
 from vigil.validator.spec import operators
 from vigil.validator.spec.library import collected, to_bytes
 from vigil.validator.spec.regions import MOST_BYTES, literal
@@ -49,6 +50,28 @@ class Scope:
 
     def known(self) -> list[str]:
         return [*self.names, *(self.parent.known() if self.parent else ())]
+
+
+def read_name(run: Run, scope: Scope, name: str) -> Value:
+    value = scope.find(name)
+    if value is None or value is UNSET:
+        raise run.error(
+            f"`{name}` is not defined here", suggest(name, scope.known()) or "assign it first"
+        )
+    options = value.alternatives if isinstance(value, Choice) else [(TRUE, value)]
+    if any(option is STEP_ONLY for _, option in options):
+        problem = f"`{name}` belongs to the step for a packet, and this is not in it"
+        raise StepOnlyError(problem, run.where, "compute what is needed here from settings")
+    for when, option in options:
+        if option is UNSET:
+            run.require(~when, f"the spec reads `{name}` on a branch that has not set it")
+    defined = [(when, option) for when, option in options if option is not UNSET]
+    if len(defined) == len(options):
+        return value
+    value = defined[0][1]
+    for when, option in defined[1:]:
+        value = merge(when, option, value)
+    return value
 
 
 @dataclass(eq=False)
@@ -105,6 +128,19 @@ class Evaluator:
     def truth(self, node: ast.expr) -> Term:
         return truth(self.run, self.value(node))
 
+    def claimed(self, node: ast.expr) -> Term:
+        """The truth of a claim. One that is true by its form alone is a slip."""
+        unfiltered = isinstance(node, ast.ListComp | ast.SetComp) and not any(
+            clause.ifs for clause in node.generators
+        )
+        if unfiltered or isinstance(node, ast.Tuple | ast.List | ast.Set):
+            raise InputError(
+                "a tuple, list or set with anything in it is always true",
+                self.source.where(node),
+                "remove the brackets, join the parts with `and`, or use all(...)",
+            )
+        return self.truth(node)
+
     def _after(self, node: ast.expr, *parts: ast.expr) -> list[Value]:
         """Evaluates the parts, and comes back to the whole."""
         values = [self.value(part) for part in parts]
@@ -119,7 +155,7 @@ class Evaluator:
             case ast.JoinedStr():
                 return Text(ast.unparse(node))
             case ast.Name(name):
-                return self._name(name)
+                return read_name(run, self.scope, name)
             case ast.Tuple(parts) | ast.List(parts):
                 return Record(tuple(self._after(node, *parts)))
             case ast.Set(parts):
@@ -151,7 +187,7 @@ class Evaluator:
                 return self._call(node)
             case ast.GeneratorExp():
                 raise run.error("a generator can only be passed to a function", "use [...]")
-        raise run.error("this is not part of the spec language")
+        raise run.error("this is not part of the spec language", "for a slice's step, use a range")
 
     def _under(self, condition: Term, node: ast.expr) -> Value:
         if condition is FALSE:
@@ -172,24 +208,6 @@ class Evaluator:
         if value is Ellipsis:
             return FREE
         raise self.run.error("specs have only integers of modest size", "for 1e9, write 10**9")
-
-    def _name(self, name: str) -> Value:
-        run, value = self.run, self.scope.find(name)
-        if value is None or value is UNSET:
-            raise run.error(f"`{name}` is not defined here", suggest(name, self.scope.known()))
-        options = value.alternatives if isinstance(value, Choice) else [(TRUE, value)]
-        if any(option is STEP_ONLY for _, option in options):
-            raise StepOnlyError(f"`{name}` depends on a packet, and there is none here", run.where)
-        for when, option in options:
-            if option is UNSET:
-                run.require(~when, f"the spec reads `{name}` on a branch that has not set it")
-        defined = [(when, option) for when, option in options if option is not UNSET]
-        if len(defined) == len(options):
-            return value
-        value = defined[0][1]
-        for when, option in defined[1:]:
-            value = merge(when, option, value)
-        return value
 
     def _attribute(self, owner: Value, name: str) -> Value:
         if isinstance(owner, Term) and name == "to_bytes":
@@ -228,7 +246,7 @@ class Evaluator:
         named = {word.arg or "**": self.value(word.value) for word in node.keywords}
         self.run.where = self.source.where(node)
         if "**" in named or len(named) != len(node.keywords):
-            raise self.run.error("name each argument once")
+            raise self.run.error("an argument is named twice, or by `**`", "name each one once")
         return each(self.run, function, lambda f: as_object(f).call(self.run, args, named))
 
     def assign(self, target: ast.expr, value: Value) -> None:
@@ -245,8 +263,11 @@ class Evaluator:
             case ast.Tuple(parts) | ast.List(parts):
                 values = each(run, value, lambda v: collected(run, v))
                 if not isinstance(values, Record) or len(values.values) != len(parts):
-                    raise run.error(f"this value does not have {len(parts)} parts")
+                    raise run.error(
+                        f"this value does not have {len(parts)} parts",
+                        "give each of its parts one name",
+                    )
                 for part, item in zip(parts, values.values, strict=True):
                     self.assign(part, item)
             case _:
-                raise run.error("this cannot be assigned to")
+                raise run.error("this cannot be assigned to", "assign to a name or a field")

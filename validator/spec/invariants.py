@@ -6,12 +6,18 @@ from vigil.validator.interface import NOW, Interface, TableType
 from vigil.validator.models import applications
 from vigil.validator.obligations import Invariant
 from vigil.validator.shapes import Group, Numbers
-from vigil.validator.spec.expressions import Evaluator, Scope
+from vigil.validator.spec.expressions import STEP_ONLY, Evaluator, Scope
 from vigil.validator.spec.run import Run
 from vigil.validator.spec.state import TableRef, to_value
-from vigil.validator.spec.values import Record, Value
+from vigil.validator.spec.values import Choice, Record, Value
 from vigil.validator.tables import Table
-from vigil.validator.terms import any_of
+from vigil.validator.terms import TRUE, any_of
+
+
+def _means_nothing(value: Value | None) -> bool:
+    """Whether a name is free between steps. A spec may well use a field's name for one packet."""
+    options = value.alternatives if isinstance(value, Choice) else [(TRUE, value)]
+    return value is None or any(option is STEP_ONLY for _, option in options)
 
 
 class _Reader:
@@ -43,7 +49,7 @@ class _Reader:
                 for kind in interface.tables
                 if isinstance(kind.value.root, Group) and name in kind.value.root.names
             ]
-            if len(owners) == 1 and name not in bound and scope.find(name) is None:
+            if len(owners) == 1 and name not in bound and _means_nothing(scope.find(name)):
                 if owners[0].name not in entries:
                     entries[owners[0].name] = self._any_entry(owners[0])[1]
                 entry = entries[owners[0].name]
@@ -78,7 +84,7 @@ class _Reader:
             case ast.Call(ast.Name("all"), [ast.GeneratorExp() | ast.ListComp() as inner], []):
                 self._demand_all(node, inner.elt, inner.generators)
             case _:
-                self.run.require(self.evaluator.truth(node), "")
+                self.run.require(self.evaluator.claimed(node), "")
         self.run.guard, self.evaluator.scope.names = guard, names
 
     def _demand_all(self, node: ast.expr, body: ast.expr, loops: list[ast.comprehension]) -> None:
@@ -92,20 +98,34 @@ class _Reader:
         self.run.require(self.evaluator.truth(rest), "")
 
 
-def read_invariant(caller: Evaluator, call: ast.Call, interface: Interface) -> Invariant:
-    where = caller.run.where = caller.source.where(call)
+def _conjuncts(node: ast.expr) -> list[ast.expr]:
+    if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
+        return [conjunct for part in node.values for conjunct in _conjuncts(part)]
+    return [node]
+
+
+def read_invariants(caller: Evaluator, call: ast.Call, interface: Interface) -> list[Invariant]:
+    """Each part of an `and` has its own keys, so that one empty table cannot excuse the rest."""
+    caller.run.where = caller.source.where(call)
     if len(call.args) != 1 or call.keywords:
         raise caller.run.error(
             "invariant() takes one condition", "write invariant(all(... for key in table))"
         )
+    return [_read(caller, part, interface) for part in _conjuncts(call.args[0])]
+
+
+def _read(caller: Evaluator, node: ast.expr, interface: Interface) -> Invariant:
     reader = _Reader(caller, interface)
-    reader.bind_fields(call.args[0], interface)
-    reader.demand(call.args[0])
+    reader.bind_fields(node, interface)
+    reader.demand(node)
     body = ~any_of(obligation.violation for obligation in reader.run.obligations)
     numbers = [NOW, *interface.setting_values.values(), *(t for _, k in reader.keys for t in k)]
     allowed = {term.param for term in numbers}
     for table in reader.run.tables.values():
         allowed |= {*table.start.by_key, table.start.count}
     if not applications([body]).keys() <= allowed:
-        raise reader.run.error("an invariant can speak only of tables, settings and `now`")
-    return Invariant(tuple(reader.keys), body, where)
+        raise reader.run.error(
+            "an invariant can speak only of tables, settings and `now`",
+            "compare numbers, and not long strings of bytes",
+        )
+    return Invariant(tuple(reader.keys), body, caller.run.where)

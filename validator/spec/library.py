@@ -9,7 +9,7 @@ from vigil.validator.bits import concat, divide_floor, ones, swap_bytes
 from vigil.validator.outputs import EMITTED, LOGGED
 from vigil.validator.spec import headers
 from vigil.validator.spec.outcome import state_sent
-from vigil.validator.spec.regions import HeaderType, Region, Store, as_bytes, big_endian
+from vigil.validator.spec.regions import HeaderType, Region, as_bytes, big_endian, changeable
 from vigil.validator.spec.run import Run
 from vigil.validator.spec.values import (
     BROADCAST,
@@ -60,6 +60,9 @@ class Range(Object):
             )
         return ((count > turn, self.start + turn * self.step) for turn in range(count.hi))
 
+    def truth(self, run: Run) -> Term:
+        return self.length(run) > 0
+
     def contains(self, run: Run, element: Value) -> Term:
         distance = (number(run, element) - self.start) * (1 if self.step > 0 else -1)
         turn, rest = divide_floor(distance, const(abs(self.step)))
@@ -76,7 +79,7 @@ def _range(run: Run, *args: Value) -> Value:
     start, stop = (FALSE, args[0]) if len(args) == 1 else args[:2]
     step = constant(run, args[2], "a range's step") if len(args) == 3 else 1
     if step == 0:
-        raise run.error("a range's step cannot be 0")
+        raise run.error("a range's step cannot be 0", "leave it out to count by 1")
     return Range(number(run, start), number(run, stop), step)
 
 
@@ -127,7 +130,7 @@ def _set(run: Run, *sources: Value) -> Value:
 
 def _fixed(run: Run, source: Value) -> tuple[Value, ...]:
     if not isinstance(found := collected(run, source), Record):
-        raise run.error("this needs a sequence of constant length")
+        raise run.error("this needs a sequence of constant length", "use a fixed slice, or a `for`")
     return found.values
 
 
@@ -160,13 +163,13 @@ def _bytes(run: Run, source: Value) -> Value:
 
 def _size(run: Run, value: Value) -> int:
     if not 0 <= (size := constant(run, value, "a number of bytes")) <= 9216:
-        raise run.error("a number of bytes must be from 0 to 9216")
+        raise run.error("a number of bytes must be from 0 to 9216", "give a size in that range")
     return size
 
 
 def _is_little(run: Run, order: Value) -> bool:
     if not isinstance(order, Text) or order.text not in ("big", "little"):
-        raise run.error('a byte order is "big" or "little"')
+        raise run.error('a byte order is "big" or "little"', "write one of them, in quotes")
     return order.text == "little"
 
 
@@ -204,14 +207,15 @@ def _address(run: Run, text: Value) -> Value:
     try:
         return const(int(ip_address(written)))
     except ValueError:
-        raise run.error("address() takes a MAC, IPv4 or IPv6 address in quotes") from None
+        raise run.error(
+            "address() takes a MAC, IPv4 or IPv6 address in quotes", 'write address("203.0.113.1")'
+        ) from None
 
 
 def _frame(run: Run, source: Value) -> Value:
     data = as_bytes(run, source).store
     run.require(data.length >= headers.ETHERNET.size, "the spec makes a frame of under 14 bytes")
-    store = Store("the frame", data.buffer, data.length, data.is_input, writable=True)
-    return Region(store, headers.ETHERNET)
+    return changeable(run, "the frame", data, headers.ETHERNET)
 
 
 def _declare(kind: str) -> Builtin:

@@ -5,13 +5,15 @@ import operator
 from collections.abc import Callable
 
 from vigil.validator import bits
-from vigil.validator.spec.regions import Flow, Region, as_bytes, joined, literal
+from vigil.validator.spec.regions import Region, as_bytes, joined, literal
 from vigil.validator.spec.run import Run
 from vigil.validator.spec.values import (
+    FREE,
     NONE,
     Keyword,
     Record,
     Value,
+    as_object,
     constant,
     contains,
     each,
@@ -54,8 +56,10 @@ def _arithmetic(run: Run, op: ast.operator, a: Term, b: Term) -> Term:
             return _arithmetic(run, ast.LShift(), TRUE, b)
         case ast.Pow():
             power = constant(run, b, "an exponent")
-            if not 0 <= power * (bits.signed_width(a) - 1) <= MOST_BITS or power > MOST_BITS:
-                raise run.error("specs have only integers") if power < 0 else too_large
+            if power < 0:
+                raise run.error("specs have only integers", "divide with `//`")
+            if power * max(bits.signed_width(a) - 1, 1) > MOST_BITS:
+                raise too_large
             result = TRUE
             for _ in range(power):
                 result *= a
@@ -73,7 +77,7 @@ def binary(run: Run, op: ast.operator, left: Value, right: Value) -> Value:
                 return joined(run, as_bytes(run, a), as_bytes(run, b))
             case ast.Add(), Record(), Record():
                 if len(a.values) + len(b.values) > _MOST_ITEMS:
-                    raise run.error(f"a tuple may have at most {_MOST_ITEMS} items")
+                    raise run.error(f"a tuple may have at most {_MOST_ITEMS} items", "use fewer")
                 return Record(a.values + b.values)
             case (ast.Mult(), Region() as bytes_, Term() as times) | (
                 ast.Mult(),
@@ -98,11 +102,13 @@ def unary(run: Run, op: ast.unaryop, value: Value) -> Term:
 
 
 def _identical(run: Run, value: Value, keyword: Value) -> Value:
-    if isinstance(value, Region | Flow) and keyword is NONE:
-        return ~value.truth(run)
-    if not isinstance(value, Keyword) and not isinstance(keyword, Keyword):
+    if not isinstance(keyword, Keyword):
+        value, keyword = keyword, value
+    if not isinstance(keyword, Keyword):
         raise run.error("`is` compares only with None, DROP and BROADCAST", "use `==`")
-    return const(value is keyword)
+    if keyword is NONE:
+        return as_object(value).absent(run)
+    return const(value is FREE) if keyword is FREE else equal(run, value, keyword)
 
 
 def compare(run: Run, op: ast.cmpop, left: Value, right: Value) -> Term:

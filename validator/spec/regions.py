@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 from vigil.validator import outputs
@@ -22,12 +23,14 @@ from vigil.validator.spec.values import (
     Slice,
     Value,
     as_object,
+    constant,
     each,
     number,
 )
 from vigil.validator.terms import FALSE, Term, all_of, clamp, const, eq, ite, within
 
 MOST_BYTES = 65535
+_GIVE_BYTES = "give `pkt`, a slice of its data, or number.to_bytes(size)"
 _SHORT = 64  # strings up to this long are compared byte by byte
 _FLOW = ("src_ip", "dst_ip", "src_port", "dst_port", "protocol")
 
@@ -65,20 +68,26 @@ def big_endian(value: Term, size: int) -> Region:
 def as_bytes(run: Run, value: Value) -> Region:
     """A copy of the bytes that a value holds now."""
 
-    def copy(alternative: Value) -> Value:
+    def settle(alternative: Value) -> Value:
         if not isinstance(alternative, Region):
-            raise run.error(f"{as_object(alternative).noun} is not a packet or bytes")
+            raise run.error(f"{as_object(alternative).noun} is not a packet or bytes", _GIVE_BYTES)
         return alternative.settled(run)
 
-    result = each(run, value, copy)
+    result = each(run, value, settle)
     assert isinstance(result, Region)
     return result
+
+
+def changeable(run: Run, name: str, bytes_: Store, layout: Layout) -> Region:
+    # Each step makes its own: a shared one would miss or leak the changes that steps make.
+    run.need_step("a packet that can be changed")
+    return Region(Store(name, bytes_.buffer, bytes_.length, bytes_.is_input, writable=True), layout)
 
 
 def joined(run: Run, first: Region, second: Region) -> Region:
     a, b = first.store, second.store
     if a.length.hi + b.length.hi > MOST_BYTES:
-        raise run.error(f"a string of bytes may have at most {MOST_BYTES}")
+        raise run.error(f"a string of bytes may have at most {MOST_BYTES}", "join fixed slices")
     return blob(Copied(a.buffer, a.length, b.length, b.buffer, FALSE), a.length + b.length)
 
 
@@ -179,7 +188,9 @@ class Region(Object):
             case "payload" if name in self.field_names():
                 return self.inner(BYTES, Span.payload)
             case "flow" if layout is ETHERNET:
-                return Flow(self.inner(BYTES, _ports, "TCP or UDP ports"), self)
+                # A flow is a tuple, so it must not follow later assignments to the packet.
+                packet = replace(self, store=copy(self.store))
+                return Flow(packet.inner(BYTES, _ports, "TCP or UDP ports"), packet)
             case "copy":
                 return Builtin("copy", self._copy, (0, 0))
             case "port" if self.port is not None:
@@ -187,15 +198,13 @@ class Region(Object):
         return super().attribute(run, name)
 
     def _copy(self, run: Run) -> Value:
-        bytes_ = self.settled(run).store
-        store = Store("the copy", bytes_.buffer, bytes_.length, bytes_.is_input, writable=True)
-        return Region(store, ETHERNET if self.layout is ETHERNET else BYTES)
+        layout = ETHERNET if self.layout is ETHERNET else BYTES
+        return changeable(run, "the copy", self.settled(run).store, layout)
 
     def _change(self, run: Run, buffer: Buffer, length: Term | None = None) -> None:
         store = self.store
         if not store.writable:
             raise run.error(f"{store.name} cannot be changed", "change a copy()")
-        run.need_step("a change to a packet")
         store.buffer = either(run.outer & run.local, buffer, store.buffer)
         if length is not None:
             store.length = ite(run.outer & run.local, length, store.length)
@@ -220,7 +229,7 @@ class Region(Object):
     def set_attribute(self, run: Run, name: str, value: Value) -> None:
         if name in self.layout.fields:
             self._write(run, self.read(run), self.layout.fields[name], value)
-        elif name == "data" and self.find is None:
+        elif name == "data" and self.find is None and value is not FREE:
             new = as_bytes(run, value).store
             run.require(new.length >= self.layout.size, "the spec makes a frame of under 14 bytes")
             self._change(run, new.buffer, new.length)
@@ -271,8 +280,29 @@ class Region(Object):
         span = self.read(run)
         return ((span.size > at, span.buffer.read(span.start + at)) for at in range(span.size.hi))
 
+    def contains(self, run: Run, element: Value) -> Term:
+        def search(wanted: Value) -> Value:
+            if not isinstance(wanted, Region):
+                return Object.contains(self, run, wanted)
+            part, span = wanted.read(run), self.read(run)
+            size = constant(run, part.size, "the length of the bytes to look for")
+            found = FALSE
+            for at in range(span.size.hi - size + 1):
+                same = span.size >= at + size
+                for offset in range(size):
+                    run.spend()
+                    mine = span.buffer.read(span.start + at + offset)
+                    same &= eq(mine, part.buffer.read(part.start + offset))
+                found |= same
+            return found
+
+        return number(run, each(run, element, search))
+
     def length(self, run: Run) -> Term:
         return self.read(run).size
+
+    def absent(self, run: Run) -> Term:
+        return ~self._locate(self.store.span()).present
 
     def truth(self, run: Run) -> Term:
         span = self._locate(self.store.span())
@@ -347,6 +377,12 @@ class Flow(Object):
     def truth(self, run: Run) -> Term:
         return self.ports.truth(run)
 
+    def absent(self, run: Run) -> Term:
+        return self.ports.absent(run)
+
+    def length(self, run: Run) -> Term:
+        return self.settled(run).length(run)
+
 
 @dataclass(eq=False)
 class HeaderType(Object):
@@ -371,7 +407,7 @@ class HeaderType(Object):
 
     def _view(self, run: Run, holder: Value) -> Value:
         if not isinstance(holder, Region):
-            raise run.error(f"{as_object(holder).noun} is not a packet or bytes")
+            raise run.error(f"{as_object(holder).noun} is not a packet or bytes", _GIVE_BYTES)
         size = self.layout.size
 
         def find(span: Span) -> Span:

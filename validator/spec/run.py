@@ -89,7 +89,9 @@ class Run:
 
     def need_step(self, what: str) -> None:
         if not self.in_step:
-            raise StepOnlyError(f"{what} has no meaning between steps", self.where)
+            raise StepOnlyError(
+                f"{what} has no meaning between steps", self.where, "move it into a step"
+            )
 
     def spend(self) -> None:
         self._work += 1

@@ -70,7 +70,8 @@ def load(path: Path) -> Source:
         raise InputError(error.msg, where, "a spec has Python's syntax") from None
     except (ValueError, RecursionError, MemoryError) as error:
         problem = str(error) if isinstance(error, ValueError) else "it is nested too deeply"
-        raise InputError(f"cannot parse this: {problem}", Location(str(path))) from None
+        where = Location(str(path))
+        raise InputError(f"cannot parse this: {problem}", where, "a spec is plain text") from None
     source = Source(path, tuple(text.split("\n")), tree)
     pending: list[tuple[ast.AST, ast.AST, int]] = [(tree, tree, 0)]
     while pending:

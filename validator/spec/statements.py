@@ -66,7 +66,10 @@ class Definition(Object):
         given = dict(zip(self.parameters, args, strict=False))
         names = self.defaults | given | named
         if len(args) > len(given) or given.keys() & named or names.keys() != set(self.parameters):
-            raise run.error(f"the call does not fit {self.node.name}({', '.join(self.parameters)})")
+            raise run.error(
+                f"the call does not fit {self.node.name}({', '.join(self.parameters)})",
+                "give each parameter one value",
+            )
         if any(isinstance(arg, Generator) for arg in args):
             raise run.error("a `def` cannot take a generator", "use [...]")
         if self.depth >= _MOST_CALLS:
@@ -155,7 +158,10 @@ class Block(Evaluator):
             case ast.Expr():
                 raise run.error("this line has no effect", "to claim it, put `assert` before it")
             case _:
-                raise run.error("this statement cannot stand here")
+                raise run.error(
+                    "this statement cannot stand here",
+                    "import outside a `def`, break inside a loop, and `del` one table[key]",
+                )
         return True
 
     def _after_statement(self, node: ast.stmt, part: ast.expr) -> Value:
@@ -215,11 +221,9 @@ class Block(Evaluator):
     def _assert(self, node: ast.Assert) -> None:
         run = self.run
         seen: list[tuple[ast.expr, Term, Value]] = []
-        if isinstance(node.test, ast.Tuple | ast.List):
-            raise run.error("a tuple is always true", "remove the brackets around it")
         self.seen = seen
         try:
-            holds = self.truth(node.test)
+            holds = self.claimed(node.test)
         finally:
             self.seen = None
         where = run.where = self.source.where(node)
@@ -246,7 +250,9 @@ class Block(Evaluator):
     def _define(self, node: ast.FunctionDef) -> None:
         args = node.args
         if node.decorator_list or args.vararg or args.kwarg or args.kwonlyargs or args.posonlyargs:
-            raise self.run.error("a spec's `def` has plain parameters, and no decorator")
+            raise self.run.error(
+                "a spec's `def` has plain parameters, and no decorator", "write def name(a, b=1):"
+            )
         optional = args.args[len(args.args) - len(args.defaults) :]
         defaults = {p.arg: self.value(d) for p, d in zip(optional, args.defaults, strict=True)}
         self.scope.names[node.name] = Definition(node, self.source, self.scope, defaults)

@@ -8,19 +8,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vigil.validator.errors import InputError, Location
-from vigil.validator.interface import Interface
+from vigil.validator.interface import ENTRY_POINTS, Interface
 from vigil.validator.obligations import Invariant
-from vigil.validator.spec.expressions import STEP_ONLY, Scope
-from vigil.validator.spec.invariants import read_invariant
+from vigil.validator.spec.expressions import STEP_ONLY, Scope, read_name
+from vigil.validator.spec.invariants import read_invariants
 from vigil.validator.spec.outcome import expect_output
 from vigil.validator.spec.run import Run, StepOnlyError
 from vigil.validator.spec.source import Source, load
 from vigil.validator.spec.state import TableRef
-from vigil.validator.spec.statements import Block, assigned_names
+from vigil.validator.spec.statements import Block, Names, assigned_names
 from vigil.validator.spec.values import Object, Value, each, suggest
 from vigil.validator.terms import FALSE, Term
 
 _MOST_IMPORTS = 50
+_SET_ONCE = ("COMPLETE", *ENTRY_POINTS)
 
 
 @dataclass(eq=False)
@@ -34,7 +35,9 @@ class Namespace(Object):
         return self.scope.names
 
     def attribute(self, run: Run, name: str) -> Value:
-        return self.scope.names[name] if name in self.scope.names else super().attribute(run, name)
+        if name not in self.scope.names:
+            return super().attribute(run, name)
+        return read_name(run, self.scope, name)
 
 
 @dataclass
@@ -49,11 +52,35 @@ class Files:
     def source(self, path: Path) -> Source:
         if path not in self.sources:
             self.sources[path] = load(path)
+            _refuse_lost_declarations(self.sources[path])
         return self.sources[path]
 
 
 def is_invariant(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "invariant"
+
+
+def _differ(old: Value | None, new: Value) -> bool:
+    if isinstance(old, TableRef) and isinstance(new, TableRef):
+        return old.kind is not new.kind
+    return old is not new
+
+
+def _refuse_lost_declarations(source: Source) -> None:
+    """In a `def`, they would be local to it, or never read at all."""
+    for function in ast.walk(source.tree):
+        if isinstance(function, ast.FunctionDef):
+            for part in (part for node in function.body for part in ast.walk(node)):
+                names = (
+                    assigned_names([part]) if isinstance(part, ast.Name | ast.FunctionDef) else []
+                )
+                if is_invariant(part) or (names and names[0] in _SET_ONCE):
+                    what = names[0] if names else "invariant()"
+                    raise InputError(
+                        f"{what} cannot stand in a `def`",
+                        source.where(part),
+                        "move it to top level",
+                    )
 
 
 @dataclass(eq=False, kw_only=True)
@@ -85,8 +112,10 @@ class TopLevel(Block):
                 self.run.where = self.source.where(node)
                 for alias in aliases:
                     if alias.name != "*" and goes_on:
-                        value = Namespace(self.scope).attribute(self.run, alias.name)
-                        self.scope.names[alias.asname or alias.name] = value
+                        if alias.name not in self.scope.names:
+                            remedy = suggest(alias.name, self.scope.names) or "define it there"
+                            raise self.run.error(f"{module}.py has no `{alias.name}`", remedy)
+                        self.scope.names[alias.asname or alias.name] = self.scope.names[alias.name]
                 return goes_on
             case ast.Import(aliases):
                 for alias in aliases:
@@ -101,6 +130,8 @@ class TopLevel(Block):
         if name not in tables:
             remedy = suggest(name, tables) or "declare it with NF_STATE and NF_EXPORT_STATE"
             raise self.run.error(f"the NF has no table `{name}`", remedy)
+        if sum(name in table.spec_names for table in self.files.interface.tables) > 1:
+            raise self.run.error(f"two tables are named `{name}`", "export one by another name")
         return TableRef(tables[name])
 
     def _import(self, name: str) -> bool:
@@ -110,7 +141,10 @@ class TopLevel(Block):
             remedy = "a spec imports only files beside it, and tables: `from state import table`"
             raise run.error(f"there is no spec {path.name} beside this one", remedy)
         if path in importers or len(importers) > _MOST_IMPORTS:
-            raise run.error(f"{path.name} is imported in a cycle, or over {_MOST_IMPORTS} deep")
+            raise run.error(
+                f"{path.name} is imported in a cycle, or over {_MOST_IMPORTS} deep",
+                "move what the files share into one of its own",
+            )
         source = self.files.source(path)
         inner = type(self)(
             run, source, self.scope, files=self.files, imported=self.imported, importers=importers
@@ -128,7 +162,7 @@ class Declarations(TopLevel):
     def call_for_effect(self, call: ast.Call) -> None:
         if is_invariant(call):
             try:
-                self.files.invariants.append(read_invariant(self, call, self.files.interface))
+                self.files.invariants += read_invariants(self, call, self.files.interface)
             except StepOnlyError as error:
                 remedy = "an invariant speaks only of tables, settings and `now`"
                 raise InputError(error.message, error.where, remedy) from None
@@ -136,31 +170,49 @@ class Declarations(TopLevel):
     def statement(self, node: ast.stmt) -> bool:
         if isinstance(node, ast.Return | ast.Assert):
             return True
-        if isinstance(node, ast.Assign) and "COMPLETE" in assigned_names(node.targets):
-            self.files.complete_at = self.source.where(node)
         names = dict(self.scope.names)
         try:
-            return super().statement(node)
+            goes_on = super().statement(node)
         except StepOnlyError:
-            self._refuse_declarations_in(node)
-            self.scope.names = names | dict.fromkeys(assigned_names([node]), STEP_ONLY)
+            if self.loops and any(isinstance(p, ast.Break | ast.Continue) for p in ast.walk(node)):
+                raise  # the packet decides how the loop goes on, so all of it is skipped
+            self.scope.names = dict(names)
+            self.scope.names = names | dict.fromkeys(self._names_set_by(node), STEP_ONLY)
             return True
+        if not isinstance(node, ast.If | ast.For | ast.Import):
+            self._refuse_overriding(node, names)
+        return goes_on
 
-    def _refuse_declarations_in(self, node: ast.stmt) -> None:
-        """They would be lost, since the statement is skipped here."""
-        for part in ast.walk(node):
-            if is_invariant(part) or (isinstance(part, ast.Name) and part.id == "COMPLETE"):
+    def _refuse_overriding(self, node: ast.stmt, before: Names) -> None:
+        """Specs share their names, so one could silently take back what another claims."""
+        for name in _SET_ONCE:
+            old, new = before.get(name), self.scope.names.get(name)
+            if old is not None and new is not old and (name != "COMPLETE" or old is not FALSE):
                 raise InputError(
-                    "invariant() and COMPLETE cannot depend on the packet",
-                    self.source.where(part),
-                    "move it out of the `if` or `for`",
+                    f"{name} is already set, here or in another file of this spec",
+                    self.source.where(node),
+                    "keep just one; two functions can be named otherwise, and called from it",
                 )
+            if name == "COMPLETE" and new is not old and not isinstance(node, ast.ImportFrom):
+                self.files.complete_at = self.source.where(node)
+
+    def _names_set_by(self, node: ast.stmt) -> list[str]:
+        """Of a statement that is skipped here. It may declare nothing, since that would be lost."""
+        found, imported = assigned_names([node]), dict(self.imported)
+        before, invariants = dict(self.scope.names), len(self.files.invariants)
+        for part in ast.walk(node):
             if isinstance(part, ast.Import | ast.ImportFrom):
-                before = len(self.files.invariants), self.files.complete_at
                 self.statement(part)
-                if before != (len(self.files.invariants), self.files.complete_at):
-                    raise InputError(
-                        "a spec with invariant() or COMPLETE cannot be imported for some packets",
-                        self.source.where(part),
-                        "move the import out of the `if` or `for`",
-                    )
+        self.imported.clear()
+        self.imported.update(imported)
+        found += [name for name, new in self.scope.names.items() if _differ(before.get(name), new)]
+        declared = [name for name in found if name in _SET_ONCE]
+        if len(self.files.invariants) > invariants or any(map(is_invariant, ast.walk(node))):
+            declared.append("invariant()")
+        if declared:
+            raise InputError(
+                f"{declared[0]} cannot depend on the packet",
+                self.source.where(node),
+                "move it, or the import that holds it, out of the `if` or `for`",
+            )
+        return found

@@ -12,6 +12,7 @@ from vigil.validator.spec.run import Run
 from vigil.validator.terms import FALSE, TRUE, Term, any_of, const, eq, ite, nonzero, total, within
 
 _MOST_ALTERNATIVES = 256
+_MAKE_ANOTHER = "make a new value; a tuple with named fields has _replace(field=...)"
 
 
 class Object:
@@ -19,33 +20,34 @@ class Object:
 
     noun: str
 
-    def _cannot(self, run: Run, what: str) -> InputError:
-        return run.error(f"{self.noun} {what}")
+    def _cannot(self, run: Run, what: str, remedy: str) -> InputError:
+        return run.error(f"{self.noun} {what}", remedy)
 
     def field_names(self) -> Iterable[str]:
         return ()
 
     def attribute(self, run: Run, name: str) -> Value:
-        raise run.error(f"{self.noun} has no field `{name}`", suggest(name, self.field_names()))
+        remedy = suggest(name, self.field_names()) or "use the value as a whole"
+        raise self._cannot(run, f"has no field `{name}`", remedy)
 
     def set_attribute(self, run: Run, name: str, value: Value) -> None:
-        raise self._cannot(run, "cannot be changed")
+        raise self._cannot(run, "cannot be changed", _MAKE_ANOTHER)
 
     def item(self, run: Run, index: Value) -> Value:
-        raise self._cannot(run, "cannot be indexed")
+        raise self._cannot(run, "cannot be indexed", "index a tuple, a table or bytes")
 
     def set_item(self, run: Run, index: Value, value: Value) -> None:
-        raise self._cannot(run, "cannot be changed")
+        raise self._cannot(run, "cannot be changed", _MAKE_ANOTHER)
 
     def delete_item(self, run: Run, index: Value) -> None:
-        raise self._cannot(run, "is not a table")
+        raise self._cannot(run, "is not a table", "write del table[key]")
 
     def call(self, run: Run, args: Sequence[Value], named: dict[str, Value]) -> Value:
-        raise self._cannot(run, "cannot be called")
+        raise self._cannot(run, "cannot be called", "remove the brackets after it")
 
     def items(self, run: Run) -> Iterator[tuple[Term, Value]]:
         """Each possible element, and when it is one."""
-        raise self._cannot(run, "cannot be looped over")
+        raise self._cannot(run, "cannot be looped over", "give a range, a tuple or bytes")
 
     def contains(self, run: Run, element: Value) -> Term:
         found = []
@@ -55,13 +57,19 @@ class Object:
         return any_of(found)
 
     def length(self, run: Run) -> Term:
-        raise self._cannot(run, "has no length")
+        raise self._cannot(run, "has no length", "measure a tuple, a table or bytes")
 
     def truth(self, run: Run) -> Term:
-        raise self._cannot(run, "is neither true nor false")
+        raise self._cannot(
+            run, "is neither true nor false", "call it, or compare it with something"
+        )
+
+    def absent(self, run: Run) -> Term:
+        """The answer to `is None`."""
+        return const(self is NONE)
 
     def number(self, run: Run) -> Term:
-        raise self._cannot(run, "is not a number")
+        raise self._cannot(run, "is not a number", "give a number, or one of its fields")
 
     def settled(self, run: Run) -> Value:
         """What it is compared and stored as."""
@@ -135,7 +143,10 @@ class Builtin(Object):
         fewest, most = self.arity
         if not fewest <= len(args) <= most or (named and not self.takes_names):
             count = str(fewest) if fewest == most else f"{fewest} to {most}"
-            raise run.error(f"{self.noun} takes {count} plain argument{'s' * (most != 1)}")
+            raise run.error(
+                f"{self.noun} takes {count} plain argument{'s' * (most != 1)}",
+                "give just those, without names",
+            )
         return self.body(run, *args, named) if self.takes_names else self.body(run, *args)
 
 
@@ -175,7 +186,7 @@ class Record(Object):
             return Record(self.values[slice(*ends)])
         at, size = number(run, index), len(self.values)
         if size == 0:
-            raise run.error("an empty tuple cannot be indexed")
+            raise run.error("an empty tuple cannot be indexed", "test its length first")
         run.require(within(at, -size, size - 1), "the spec indexes past the end of a tuple")
         found = self.values[-1]
         for place in range(max(at.lo, -size), min(at.hi + 1, size)):
@@ -195,7 +206,10 @@ class Record(Object):
         if not isinstance(other, Record):
             return None
         if len(other.values) != len(self.values):
-            raise run.error(f"tuples of {len(self.values)} and {len(other.values)} are compared")
+            raise run.error(
+                f"tuples of {len(self.values)} and {len(other.values)} are compared",
+                "give both the same parts",
+            )
         same = TRUE
         for mine, theirs in zip(self.values, other.in_order_of(self.names), strict=True):
             same &= equal(run, mine, theirs)
@@ -342,7 +356,7 @@ def settled(run: Run, value: Value) -> Value:
 
 def constant(run: Run, value: Value, what: str) -> int:
     if not (term := number(run, value)).is_const:
-        raise run.error(f"{what} must be a constant")
+        raise run.error(f"{what} must be a constant", "choose among constants with `if`")
     return term.lo
 
 
@@ -362,7 +376,10 @@ def equal(run: Run, left: Value, right: Value) -> Term:
         for x, y in ((a, b), (b, a)):
             if (same := as_object(x).equals(run, y)) is not None:
                 return same
-        raise run.error(f"{as_object(a).noun} cannot be compared with {as_object(b).noun}")
+        raise run.error(
+            f"{as_object(a).noun} cannot be compared with {as_object(b).noun}",
+            "compare values of one kind",
+        )
 
     left, right = settled(run, left), settled(run, right)
     return _term(run, left, lambda a: _term(run, right, lambda b: compare(a, b)))
