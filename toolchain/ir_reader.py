@@ -72,6 +72,17 @@ def source_location(value: Ref, column: bool = False) -> Location | None:
     return Location(file, line, c.GetDebugLocColumn(value) if column else 0)
 
 
+def _within_one_global(first: ir.Operand, second: ir.Operand) -> bool:
+    """Whether two constants are addresses in the same global, as in `&table[3] - table`."""
+
+    def base(operand: ir.Operand) -> ir.Operand:
+        while isinstance(operand, ir.Instruction) and operand.op in ("getelementptr", "ptrtoint"):
+            operand = operand.operands[0]
+        return operand
+
+    return isinstance(base(first), ir.Symbol) and base(first) == base(second)
+
+
 class _Reader:
     def __init__(self, context: Ref, module: Ref) -> None:
         self.c = llvm.api()
@@ -153,6 +164,9 @@ class _Reader:
             tests = {"inbounds": c.IsInBounds}
         # Of constant expressions only addresses are read, as LLVM has no accessor for other flags.
         if c.IsAConstantExpr(ref) and op not in ("getelementptr", "ptrtoint"):
+            operands = tuple(map(self.operand, refs))
+            if op == "sub" and type_.width == 64 and _within_one_global(*operands):
+                return ir.Instruction(op, type_, operands, types)
             return ir.Instruction("unsupported", type_, (), (), name="arithmetic on an address")
         flags = frozenset(flag for flag, test in tests.items() if test(ref))
         subject = self.type(c.GetGEPSourceElementType(ref)) if op == "getelementptr" else None

@@ -14,6 +14,7 @@ from vigil.validator.terms import FALSE, TRUE, Term, clamp, const, eq, ite, nonz
 RING = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
 BINARY = {*RING, "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor"}
 _ORDERS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
+_UNNAMED = (".", "__")  # as in .str, .compoundliteral and __func__
 OVERFLOW = "overflows a signed integer"
 
 
@@ -119,11 +120,12 @@ def compare_pointers(memory: Memory, state: State, predicate: str, a: Pointer, b
     elif len(targets) < 2:
         same = FALSE
     else:
-        # One object may begin where another ends, and equal constants may share their bytes.
+        # One object may begin where another ends, and a literal may share any constant's bytes.
         x, y = targets
         touch = (eq(a.offset, x.size) & eq(b.offset, 0)) | (eq(b.offset, y.size) & eq(a.offset, 0))
         if x.kind is Kind.OPAQUE and y.kind is Kind.OPAQUE:
             touch = FALSE
-        shared = {x.kind, y.kind} <= {Kind.CONSTANT, Kind.GLOBAL}
+        unnamed = any(target.symbol.startswith(_UNNAMED) for target in targets)
+        shared = unnamed and {x.kind, y.kind} <= {Kind.CONSTANT, Kind.GLOBAL}
         same = ite(TRUE if shared else touch, memory.machine.fresh(0, 1), FALSE)
     return same if predicate == "eq" else ~same

@@ -14,6 +14,7 @@ from vigil.toolchain.engine.machine import Machine, PathEndsError, UndeterminedE
 from vigil.toolchain.engine.memory import Memory, Restriction
 from vigil.toolchain.engine.stack import Frame
 from vigil.toolchain.engine.state import RESULT, State, merge_all
+from vigil.toolchain.engine.symbols import ONLY_KNOWN_CALLS
 from vigil.toolchain.engine.values import Kind, Value
 from vigil.validator.interface import Interface
 from vigil.validator.search import Search
@@ -47,7 +48,9 @@ class Executor:
         self.module, self.search = module, search
         self.machine = Machine(entry)
         self.memory = Memory(self.machine)
-        self._instructions = Instructions(module, interface, self.memory)
+        intrinsics = (name for name in module.functions if name.startswith("llvm."))
+        self._provided = {*intrinsics, *LIBC, *contracts()}
+        self._instructions = Instructions(module, interface, self.memory, self._provided)
         self._flows: dict[ir.Function, Flow] = {}
         self._stack: list[_Activation] = []
         self._tags = 0
@@ -81,6 +84,7 @@ class Executor:
         if not (to.copied or to.restrict or to.nonnull or to.reaches or to.align > 1):
             return value
         memory, pointer = self.memory, self.machine.pointer(state, value)
+        memory.aligned(state, pointer, to.align, "passes")
         if to.copied:
             copy = active.frame.new_object(state, to.name, const(to.copied.size), to.align)
             memory.copy(state, copy, pointer, const(to.copied.size))
@@ -89,7 +93,6 @@ class Executor:
             memory.alive(state, pointer, f"passes for `{to.name}`")
         if to.reaches:
             memory.access(state, pointer, to.reaches, False)
-        memory.aligned(state, pointer, to.align, "passes")
         if to.restrict and pointer.target:
             self._tags += 1
             memory.restrictions.append(Restriction(self._tags, to.name, pointer.target))
@@ -133,7 +136,7 @@ class Executor:
             at = len(body) - 1
             self._leave(active, block, state, body[at])
         except UndeterminedError as error:
-            return [(state.fork(side), at) for side in (~error.args[0], error.args[0])]
+            return [(state.fork(side), at) for side in error.args]
         except PathEndsError:
             pass
         return []
@@ -146,7 +149,10 @@ class Executor:
         if marker := lifetime_marker(instruction):
             active.frame.mark(state, marker, instruction.operands[1])
             return None
+        self._check_defined(state, instruction.operands[-1])
         *args, callee = (value(state, operand) for operand in instruction.operands)
+        if instruction.result in active.frame.flow.guarded:
+            args[1] = FALSE  # the flag that makes a count of zeros undefined for 0
         target = self.memory.alive(state, machine.pointer(state, callee), "calls")
         if target.kind is not Kind.OPAQUE or target.symbol not in self.module.functions:
             machine.fail(state, "call", f"calls {target.label}, which is not a function")
@@ -167,10 +173,19 @@ class Executor:
                 after.registers[instruction.result] = result
         return states
 
+    def _check_defined(self, state: State, callee: ir.Operand) -> None:
+        function = self.module.functions.get(callee.name) if isinstance(callee, ir.Symbol) else None
+        if function and not function.blocks and function.name not in self._provided:
+            self.machine.unsupported(state, f"a call to `{function.name}`", ONLY_KNOWN_CALLS)
+
     def _check_type(self, state: State, call: ir.Instruction, name: str, wanted: str) -> None:
         if "..." in wanted:
             self.machine.unsupported(state, f"`{name}`, with its variable arguments,")
-        if call.signature != wanted:
+        # clang calls what is declared as `f()` as if it had variable arguments.
+        given = call.signature.replace("(...)", "()")
+        if isinstance(call.operands[-1], ir.Symbol):
+            given = given.replace(", ...", "")
+        if given != wanted:
             self.machine.fail(state, "call", f"calls `{name}` as a function of another type")
 
     def _external(self, active: _Activation, call: Call) -> Value | None:
@@ -188,9 +203,6 @@ class Executor:
         if name in LIBC:
             self._check_type(state, call.instruction, name, LIBC[name][0])
             return LIBC[name][1](call)
-        if name not in contracts():
-            remedy = "an NF can call libVig, string.h and its own functions"
-            self.machine.unsupported(state, f"a call to `{name}`", remedy)
         self._check_type(state, call.instruction, name, signature(contracts()[name]))
         return call_library(call)
 

@@ -1,5 +1,6 @@
 """What is worked out about a function before it runs: block order, loops and live registers."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
@@ -17,6 +18,7 @@ class Flow:
     scoped: set[int]  # allocas that exist only between lifetime markers
     pinned: frozenset[int]  # the variable through which clang routes `break` and `return`
     dereferenced: set[int]  # pointers that the very next instruction goes through
+    guarded: set[int]  # counts of zero bits whose result is not chosen when their input is 0
     definitions: dict[int, ir.Instruction]
 
 
@@ -56,6 +58,26 @@ def _variables(instructions: list[ir.Instruction]) -> dict[int, ir.Instruction]:
                 if not (loads or stores) or instruction.align > slot.align:
                     del found[number]
     return found
+
+
+def _guarded(definitions: dict[int, ir.Instruction]) -> Iterator[int]:
+    """For ffs and clzg, clang counts first, and then selects another result if x is 0."""
+    uses = Counter(number for i in definitions.values() for _, number in _registers(i))
+
+    def only_use(operand: ir.Operand) -> ir.Instruction | None:
+        if isinstance(operand, ir.Register) and uses[operand.number] == 1:
+            return definitions.get(operand.number)
+        return None
+
+    for select in (i for i in definitions.values() if i.op == "select"):
+        test, source = only_use(select.operands[0]), only_use(select.operands[2])
+        while source and source.op in ("add", "trunc", "zext", "sext"):
+            source = only_use(source.operands[0])
+        if test and source and source.op == "call" and test.flags == {"eq"}:
+            match *test.operands, *source.operands:
+                case tested, ir.Constant("int", _, 0), counted, _, ir.Symbol(name):
+                    if tested == counted and name.startswith(("llvm.ctlz.", "llvm.cttz.")):
+                        yield source.result
 
 
 def _components(blocks: list[int], successors: list[tuple[int, ...]]) -> list[list[int]]:
@@ -140,6 +162,7 @@ def _liveness(function: ir.Function, variables: dict[int, ir.Instruction]) -> li
 def analyse(function: ir.Function) -> Flow:
     instructions = [instruction for body in function.blocks for instruction in body]
     variables = _variables(instructions)
+    definitions = {instruction.result: instruction for instruction in instructions}
     starts = (i for i in instructions if lifetime_marker(i) == "start")
     return Flow(
         *_order([body[-1].blocks for body in function.blocks]),
@@ -153,5 +176,6 @@ def analyse(function: ir.Function) -> Flow:
             for first, second in pairwise(instructions)
             if second.op in ("load", "store") and second.operands[-1] == ir.Register(first.result)
         },
-        {instruction.result: instruction for instruction in instructions},
+        set(_guarded(definitions)),
+        definitions,
     )

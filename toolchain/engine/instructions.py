@@ -1,5 +1,7 @@
 """The instructions that neither call nor jump."""
 
+from collections.abc import Container
+
 from vigil.toolchain import ir
 from vigil.toolchain.engine import arithmetic
 from vigil.toolchain.engine.flow import Flow, lifetime_marker
@@ -42,9 +44,11 @@ def _is_plumbing(instruction: ir.Instruction, flow: Flow) -> bool:
 
 
 class Instructions:
-    def __init__(self, module: ir.Module, interface: Interface, memory: Memory) -> None:
+    def __init__(
+        self, module: ir.Module, interface: Interface, memory: Memory, provided: Container[str]
+    ) -> None:
         self.memory, self.machine = memory, memory.machine
-        self._symbols = Symbols(module, interface, memory, self.value)
+        self._symbols = Symbols(module, interface, memory, self.value, provided)
 
     def visit(self, state: State, instruction: ir.Instruction, flow: Flow) -> None:
         if instruction.where is None:
@@ -135,7 +139,7 @@ class Instructions:
             case "select":
                 condition = machine.integer(state, args[0])
                 chosen = choose(condition, args[1], args[2])
-                return args[2 - machine.decide(state, condition)] if chosen is None else chosen
+                return args[1 + machine.which(state, [condition])] if chosen is None else chosen
             case "ptrtoint":
                 pointer = machine.pointer(state, args[0])
                 base = pointer.target.address if pointer.target else FALSE

@@ -67,7 +67,7 @@ def _fill(call: Call) -> Value:
 
 
 def _memcmp(call: Call) -> Value:
-    """C fixes only the sign of the result, so its size is left unknown."""
+    """C fixes only the sign of the result, and for bcmp not even that. The rest is unknown."""
     pointers, length = (call.pointer(0), call.pointer(1)), call.integer(2)
     a, b = (call.memory.bytes_at(call.state, p, length, "compares") for p in pointers)
     most = min(length.hi, *(p.target.size.hi for p in pointers if p.target))
@@ -78,6 +78,8 @@ def _memcmp(call: Call) -> Value:
         here = (length > at) & ~eq(x, y)
         differ, less = here | differ, ite(here, x < y, less)
     fresh = call.memory.machine.fresh
+    if call.name == "bcmp":
+        return ite(differ, fresh(1, ones(32)), 0)
     return ite(differ, ite(less, fresh(1 << 31, ones(32)), fresh(1, ones(31))), 0)
 
 
@@ -126,12 +128,8 @@ def _assume(call: Call) -> None:
 
 
 def _trap(call: Call) -> None:
-    kind, message = "abort", "stops the program"
-    if call.name == "llvm.ubsantrap":
-        kind, message = TRAPS.get(call.integer(0).lo, ("arithmetic", "has undefined behaviour"))
-    elif call.name == "__assert_fail":
-        message = "fails an assert()"
-    call.require(FALSE, kind, message)
+    message = "fails an assert()" if call.name == "__assert_fail" else "stops the program"
+    call.require(FALSE, "abort", message)
 
 
 def _prefetch(call: Call) -> None:
@@ -144,7 +142,7 @@ INTRINSICS: dict[str, Handler] = {
     **dict.fromkeys(("ctlz", "cttz"), _count_zeros),
     **dict.fromkeys(("fshl", "fshr"), _funnel_shift),
     **dict.fromkeys(("smin", "smax", "umin", "umax"), _extreme),
-    **dict.fromkeys(("trap", "ubsantrap", "debugtrap"), _trap),
+    **dict.fromkeys(("trap", "debugtrap"), _trap),
     **{f"{sign}{op}.with.overflow": _with_overflow for sign in "su" for op in RING},
     "memset": _fill,
     "bswap": lambda call: bits.swap_bytes(call.integer(0), call.width // 8),

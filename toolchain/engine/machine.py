@@ -1,12 +1,13 @@
 """What all the paths of one exploration share: its findings, and its unknowns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn
 
 from vigil.toolchain.engine.state import State
 from vigil.toolchain.engine.values import Kind, Object, Partial, Pointer, Value
 from vigil.validator.errors import Location
-from vigil.validator.terms import FALSE, TRUE, Term, eq, lift, unknown
+from vigil.validator.terms import FALSE, TRUE, Term, any_of, eq, lift, unknown
 from vigil.validator.trace import Hazard, Severity, Step
 
 
@@ -15,7 +16,7 @@ class PathEndsError(Exception):
 
 
 class UndeterminedError(Exception):
-    """The instruction must run again, once for each value of the condition in `args`."""
+    """The instruction must run again, once for each of the cases in `args`."""
 
 
 @dataclass
@@ -55,6 +56,8 @@ class Machine:
         """Records that it is a hazard if the condition is false here."""
         if (condition := state.path.simplify(condition)) is TRUE:
             return
+        if not numbers:  # it may quote a type or a name with braces
+            message = message.replace("{", "{{").replace("}", "}}")
         broken, steps = state.path.term & ~condition, len(self.steps)
         self.hazards.append(
             Hazard(broken, severity, kind, message, numbers, self.where, steps, remedy)
@@ -77,10 +80,15 @@ class Machine:
         remedy = remedy or "write it in plain integer C"
         self.fail(state, "", f"{what} is not supported", remedy, Severity.UNSUPPORTED)
 
-    def decide(self, state: State, condition: Term) -> bool:
-        if not (condition := state.path.simplify(condition)).is_const:
-            raise UndeterminedError(condition)
-        return condition is TRUE
+    def which(self, state: State, exclusive: Sequence[Term]) -> int:
+        """The index of the condition that holds, or their number if none does."""
+        # One fork for all: a path forgets its older conditions, so a fork for each might not end.
+        cases = [*exclusive, ~any_of(exclusive)]
+        known = [state.path.simplify(case) for case in cases]
+        if TRUE in known:
+            return known.index(TRUE)
+        pairs = zip(cases, known, strict=True)
+        raise UndeterminedError(*(case for case, here in pairs if here is not FALSE))
 
     def initialised(self, state: State, value: Value, what: str = "a value") -> Value:
         if not isinstance(value, Partial):

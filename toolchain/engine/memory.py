@@ -202,8 +202,8 @@ class Memory:
 
     def _read_pointer(
         self, state: State, target: Object, contents: Contents, offset: Term
-    ) -> Pointer:
-        machine, shadow = self.machine, contents.shadow.read(offset, POINTER_SIZE)
+    ) -> Value:
+        shadow = contents.shadow.read(offset, POINTER_SIZE)
         found: dict[object, tuple[Term, Pointer]] = {}
         for handle in list(target.handles):
             pointer = self._pointers[handle]
@@ -213,22 +213,12 @@ class Memory:
                 both = choose(here, pointer, merged)
                 assert isinstance(both, Pointer)
                 found[key] = here | others, both
-        for here, pointer in found.values():
-            if machine.decide(state, here):
-                return pointer
-        unset = any_of(
-            within(bits(shadow, at * CELL_BITS, CELL_BITS), 1, 255) for at in range(POINTER_SIZE)
-        )
-        machine.require(state, ~unset, "uninitialised", "reads a pointer that was never set")
-        machine.require(
-            state,
-            eq(shadow, 0) & eq(contents.data.read(offset, POINTER_SIZE), 0),
-            "",
-            "making a pointer from an integer is not supported",
-            remedy="use an index instead",
-            severity=Severity.UNSUPPORTED,
-        )
-        return NULL
+        is_null = eq(shadow, 0) & eq(contents.data.read(offset, POINTER_SIZE), 0)
+        cases = [*found.values(), (is_null, NULL)]
+        if (at := self.machine.which(state, [here for here, _ in cases])) < len(cases):
+            return cases[at][1]
+        # A struct or a union may be passed as a pointer, so other bytes are wrong only if used.
+        return partial(*self._read_integer(state, target, contents, offset, POINTER_SIZE))
 
     def store(
         self, state: State, pointer: Pointer, type_: ir.Type, value: Value, align: int
@@ -249,11 +239,10 @@ class Memory:
             for at, member, part in zip(type_.offsets, type_.members, value, strict=True):
                 old = self.written(state, target, old, offset + at, member, part)
             return old
-        size = store_size(type_)
-        if type_.kind == "ptr":
+        size, (known, mask) = store_size(type_), split(value)
+        if isinstance(known, Pointer):
             word, shadow = FALSE, self._pointer_word(target, self.machine.pointer(state, value))
-        elif type_.kind == "int" and type_.width % 8 == 0:
-            known, mask = split(value)
+        elif type_.kind in ("int", "ptr") and type_.width % 8 == 0:
             word = known if isinstance(known, Term) else FALSE
             shadow = concat((bits(mask, 8 * at, 8), CELL_BITS) for at in range(size))
         else:

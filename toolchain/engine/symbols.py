@@ -1,6 +1,6 @@
 """Globals, functions and constants, as values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from vigil.toolchain import ir
 from vigil.toolchain.engine.memory import CELL_BITS, Memory, store_size
@@ -12,14 +12,21 @@ from vigil.validator.interface import Interface
 from vigil.validator.terms import FALSE, const
 
 Evaluate = Callable[[State, ir.Operand], Value]
+ONLY_KNOWN_CALLS = "an NF can call libVig, string.h and its own functions"
 _MOST_BYTES = 16 << 20
 
 
 class Symbols:
     def __init__(
-        self, module: ir.Module, interface: Interface, memory: Memory, evaluate: Evaluate
+        self,
+        module: ir.Module,
+        interface: Interface,
+        memory: Memory,
+        evaluate: Evaluate,
+        provided: Container[str],
     ) -> None:
         self._module, self._memory, self._evaluate = module, memory, evaluate
+        self._provided = provided  # the functions that an NF need not define
         self._objects: dict[str, Object] = {}
         for setting in interface.settings:
             size = setting.size
@@ -34,16 +41,21 @@ class Symbols:
             self._new(f"vig_counter_{counter}", counter, 0, 8, Kind.OPAQUE)
 
     def _new(self, symbol: str, name: str, size: int, align: int, kind: Kind) -> Object:
-        label = "a string" if name.startswith(".") else f"`{name.rpartition('.')[2]}`"
+        # A label goes into format strings, and `asm` can put braces in a name.
+        plain = name.rpartition(".")[2].replace("{", "(").replace("}", ")")
+        label = "a string" if name.startswith(".") else f"`{plain}`"
         self._objects[symbol] = self._memory.machine.allocate(label, size, align, kind, symbol)
         return self._objects[symbol]
 
     def address(self, state: State, name: str) -> Pointer:
         if name in self._objects:
             return Pointer(self._objects[name])
-        if name in self._module.functions:
+        machine = self._memory.machine
+        if function := self._module.functions.get(name):
+            if not function.blocks and name not in self._provided:  # if it is weak, it may be NULL
+                machine.unsupported(state, f"the undefined function `{name}`", ONLY_KNOWN_CALLS)
             return Pointer(self._new(name, name, 0, 1, Kind.OPAQUE))
-        machine, variable = self._memory.machine, self._module.globals[name]
+        variable = self._module.globals[name]
         if variable.value is None:
             remedy = "define it in the NF, or declare it with NF_CONFIG or NF_STATE"
             machine.unsupported(state, f"the undefined variable `{name}`", remedy)
@@ -51,12 +63,13 @@ class Symbols:
             machine.unsupported(state, "a global of over 16 MiB", "make it smaller")
         # No step may write a global, so even one that is not const keeps its first value.
         kind, size = Kind.CONSTANT if variable.constant else Kind.GLOBAL, variable.type.size
+        before = dict(self._objects)
         target = self._new(name, name, size, variable.align, kind)
         data, shadow = bytearray(size), [0] * size
         try:
             self._fill(state, target, data, shadow, 0, variable.value)
         except Exception:
-            del self._objects[name]
+            self._objects = before  # those made since may point to this one
             raise
         cells = Literal(shadow, CELL_BITS) if any(shadow) else self._memory.clean
         self._memory.fixed[target] = Contents(Literal(data), cells)
