@@ -46,6 +46,15 @@ OFFERED void *memchr(const void *memory, int wanted, size_t length) {
   return NULL;
 }
 
+OFFERED void *memrchr(const void *memory, int wanted, size_t length) {
+  const uint8_t *bytes = memory;
+  size_t found = SIZE_MAX;
+  for (size_t at = 0; at < length; at++)
+    if (bytes[at] == (uint8_t)wanted)
+      found = at;
+  return found == SIZE_MAX ? NULL : (void *)(bytes + found);
+}
+
 OFFERED char *strchr(const char *text, int wanted) {
   for (size_t at = 0;; at++) {
     if (text[at] == (char)wanted)
@@ -53,6 +62,13 @@ OFFERED char *strchr(const char *text, int wanted) {
     if (!text[at])
       return NULL;
   }
+}
+
+OFFERED char *strchrnul(const char *text, int wanted) {
+  size_t at = 0;
+  while (text[at] && text[at] != (char)wanted)
+    at++;
+  return (char *)text + at;
 }
 
 OFFERED char *strrchr(const char *text, int wanted) {
@@ -117,6 +133,53 @@ OFFERED char *strncat(char *restrict to, const char *restrict from, size_t most)
 OFFERED char *strcat(char *restrict to, const char *restrict from) {
   return strncat(to, from, SIZE_MAX);
 }
+
+OFFERED char *stpcpy(char *restrict to, const char *restrict from) {
+  return (char *)memcpy(to, from, strlen(from) + 1) + strlen(from);
+}
+
+OFFERED char *stpncpy(char *restrict to, const char *restrict from, size_t size) {
+  return strncpy(to, from, size) + strnlen(from, size);
+}
+
+OFFERED void *memccpy(void *restrict to, const void *restrict from, int last, size_t most) {
+  uint8_t *bytes = to;
+  for (size_t at = 0; at < most; at++) {
+    bytes[at] = ((const uint8_t *)from)[at];
+    if (bytes[at] == (uint8_t)last)
+      return bytes + at + 1;
+  }
+  return NULL;
+}
+
+OFFERED void explicit_bzero(void *memory, size_t length) {
+  volatile uint8_t *bytes = memory;
+  for (size_t at = 0; at < length; at++)
+    bytes[at] = 0;
+}
+
+OFFERED char *strsep(char **restrict rest, const char *restrict stops) {
+  char *token = *rest;
+  if (token) {
+    *rest = strpbrk(token, stops);
+    if (*rest)
+      *(*rest)++ = 0;
+  }
+  return token;
+}
+
+OFFERED char *strtok_r(char *restrict text, const char *restrict stops, char **restrict rest) {
+  char *token = text ? text : *rest;
+  token += strspn(token, stops);
+  *rest = token + strcspn(token, stops);
+  if (**rest)
+    *(*rest)++ = 0;
+  return *token ? token : NULL;
+}
+
+OFFERED int ffs(int value) { return __builtin_ffs(value); }
+OFFERED int ffsl(long value) { return __builtin_ffsl(value); }
+OFFERED int ffsll(long long value) { return __builtin_ffsll(value); }
 
 OFFERED uint16_t htons(uint16_t value) { return __builtin_bswap16(value); }
 OFFERED uint16_t ntohs(uint16_t value) { return __builtin_bswap16(value); }
