@@ -152,7 +152,7 @@ def test_a_bad_declaration_names_its_line(tmp_path, before, says):
     ("arguments", "says"),
     [
         (["verify", "no-such"], "one of: bridge"),
-        (["verify", ""], "not a file"),
+        (["verify", ""], "holds no C file"),
         (["verify", "."], "holds no C file"),
         (["verify", "nop", "missing.py"], "cannot read"),
         (["verify", "nop", "--layer", "full"], "--layer nf"),
