@@ -18,7 +18,7 @@ from vigil.validator.spec.library import standard_names
 from vigil.validator.spec.regions import as_bytes
 from vigil.validator.spec.run import Run
 from vigil.validator.spec.source import load
-from vigil.validator.spec.state import to_numbers, to_value
+from vigil.validator.spec.state import Methods, to_numbers, to_value
 from vigil.validator.spec.statements import Definition
 from vigil.validator.spec.values import (
     NONE,
@@ -67,10 +67,11 @@ class Output(Object):
         return [Function(f"chosen {self.name}.{at}", s.lo, s.hi) for at, s in scalars]
 
     def attribute(self, run: Run, name: str) -> Value:
-        methods = {"write": (self._write, 1), "choose": (self._choose, 0)}
+        methods: Methods = {"write": (self._write, 1), "choose": (self._choose, 0)}
         if name not in methods:
             return super().attribute(run, name)
-        return Builtin(name, methods[name][0], (methods[name][1],) * 2)
+        body, count = methods[name]
+        return Builtin(name, body, (count, count))
 
     def _write(self, run: Run, value: Value) -> Value:
         if self.numbers:
