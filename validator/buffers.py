@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from math import inf
+from math import gcd, inf
 
 from vigil.validator.bits import bits, concat
 from vigil.validator.terms import (
@@ -99,11 +99,11 @@ class Literal(Buffer):
 
 
 def _stride(offset: Term) -> int:
-    """A power of two that divides the difference of any two values of the offset."""
+    """A number that divides the difference of any two values of the offset."""
     if offset.op == "concat" and offset.args[0].is_const:
         return 1 << int(offset.param[0])
     if offset.op == "sum":
-        return min((factor & -factor) * _stride(atom) for factor, atom in addends(offset)[0])
+        return gcd(*(factor * _stride(atom) for factor, atom in addends(offset)[0]))
     return 1
 
 
@@ -129,7 +129,11 @@ class Stored(Buffer):
             return self.before.read(offset, size)
         if gap.is_const and 0 <= gap.lo <= self.size - size:
             return bits(self.word, gap.lo * self.cell_bits, size * self.cell_bits)
-        if size == self.size and _stride(gap) % size == 0 and gap.lo % size == 0:
+        # In an array of records, a field meets only the same field of some record.
+        step = 1 if gap.is_const else _stride(gap)
+        if self.size <= gap.lo % step <= step - size:
+            return self.before.read(offset, size)
+        if size == self.size <= step and gap.lo % step == 0:
             return ite(eq(gap, 0), self.word, self.before.read(offset, size))
         if size > 1:
             return self._cell_by_cell(offset, size)

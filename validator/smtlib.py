@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 from vigil.validator.bits import ones, signed_width
 from vigil.validator.models import applications, subterms
-from vigil.validator.terms import TRUE, Term, addends, all_equal, eq, linear
+from vigil.validator.terms import TRUE, Function, Term, addends, all_equal, eq, linear
 
 _LOGICAL = {"le", "eq", "not", "and", "ite", "apply"}
 
@@ -18,10 +18,10 @@ def _is_boolean(term: Term) -> bool:
     return term.lo == 0 and term.hi == 1 and term.op in _LOGICAL
 
 
-def congruence(condition: Term) -> list[Term]:
+def _congruence(conditions: list[Term]) -> list[Term]:
     """Equal arguments give equal results. With these, each use of a function is a plain unknown."""
     facts = []
-    for uses in applications([condition]).values():
+    for uses in applications(conditions).values():
         fixed = [use for use in uses if all(arg.is_const for arg in use.args)]
         loose = [use for use in uses if not all(arg.is_const for arg in use.args)]
         for a, b in (*combinations(loose, 2), *product(loose, fixed)):
@@ -37,10 +37,17 @@ class Encoding(ABC):
     def script(self, conditions: list[Term]) -> str:
         """Declarations, and one assertion that all the conditions hold."""
         declared, bindings, facts = [], [], [self.boolean(term) for term in conditions]
+        functions: dict[Function, str] = {}
         for term in subterms(conditions):
             if term.op == "apply":
                 sort = "Bool" if _is_boolean(term) else self.sort(term)
                 declared.append(f"(declare-const {name(term)} {sort})")
+                if args := self.arguments(term):
+                    if term.param not in functions:
+                        functions[term.param] = f"f{len(functions)}"
+                        sorts = " ".join(["Int"] * len(args))
+                        declared.append(f"(declare-fun {functions[term.param]} ({sorts}) {sort})")
+                    facts.append(f"(= {name(term)} ({functions[term.param]} {' '.join(args)}))")
                 facts += [] if _is_boolean(term) else self.in_range(term)
             elif not term.is_const:
                 text = self._logic(term) if _is_boolean(term) else self.arithmetic(term)
@@ -57,6 +64,10 @@ class Encoding(ABC):
         if term.op not in ("le", "eq"):
             return f"({term.op} {' '.join(map(self.boolean, term.args))})"
         return self.compare(term.op, term.args[0], term.param)
+
+    def arguments(self, use: Term) -> list[str]:
+        """Those of a use of a function, if the solver is to know it as one."""
+        return []
 
     @abstractmethod
     def one(self) -> str: ...
@@ -88,6 +99,9 @@ def _vector(value: int, width: int) -> str:
 
 class BitVectors(Encoding):
     """Each term is just wide enough for its bounds, and signed if it can be negative."""
+
+    def script(self, conditions: list[Term]) -> str:
+        return super().script([*conditions, *_congruence(conditions)])
 
     def one(self) -> str:
         return "#b1"
@@ -168,6 +182,9 @@ def _numeral(value: int) -> str:
 
 class Integers(Encoding):
     """Suits products and checksums, on which bit-vectors stall."""
+
+    def arguments(self, use: Term) -> list[str]:
+        return [self._number(arg) for arg in use.args]
 
     def one(self) -> str:
         return "1"

@@ -8,7 +8,7 @@ import z3
 from vigil.validator.bits import BITWISE
 from vigil.validator.errors import UndecidedError
 from vigil.validator.models import Model, subterms
-from vigil.validator.smtlib import BitVectors, Encoding, Integers, congruence, name
+from vigil.validator.smtlib import BitVectors, Encoding, Integers, name
 from vigil.validator.terms import FALSE, Function, Term
 
 VERSION = f"Z3 {z3.get_version_string()}"
@@ -21,8 +21,8 @@ _BIT_TACTIC = "(then simplify propagate-values solve-eqs simplify max-bv-sharing
 class Solver:
     """Decides conditions until a deadline. It checks each model against our own evaluation."""
 
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
+    def __init__(self, seconds: float, seed: int = 0) -> None:
+        self._seconds, self._seed = seconds, seed
         self._deadline = time.monotonic() + seconds
         z3.set_param(ctrl_c=False, memory_max_size=_MOST_MEGABYTES)
         self._context = z3.Context()
@@ -54,7 +54,8 @@ class Solver:
     def solve_as(self, encoding: Encoding, condition: Term, seconds: float) -> Model | None:
         """One try, in one encoding."""
         self._run(f"(reset)(set-option :timeout {int(seconds * 1000) + 1})")
-        self._run(encoding.script([condition, *congruence(condition)]))
+        self._run(f"(set-option :random-seed {self._seed})")
+        self._run(encoding.script([condition]))
         check = f"check-sat-using {_BIT_TACTIC}"
         try:
             answer = self._run(f"({check if isinstance(encoding, BitVectors) else 'check-sat'})")

@@ -26,7 +26,7 @@ _MOST_CALLS = 128
 
 
 @dataclass
-class _Activation:
+class Activation:
     """One call in progress. States wait at blocks, and the earliest block runs next."""
 
     function: ir.Function
@@ -45,21 +45,23 @@ class _Activation:
 
 
 class Executor:
+    host_functions: tuple[str, ...] = ()  # that a subclass's `external` knows
+
     def __init__(self, module: ir.Module, interface: Interface, entry: str, search: Search) -> None:
         self.module, self.search = module, search
         self.machine = Machine(entry)
         self.memory = Memory(self.machine)
         intrinsics = (name for name in module.functions if name.startswith("llvm."))
-        self._provided = {*intrinsics, *LIBC, *contracts()}
-        self._instructions = Instructions(module, interface, self.memory, self._provided)
+        self._provided = {*intrinsics, *LIBC, *contracts(), *self.host_functions}
+        self.instructions = Instructions(module, interface, self.memory, self._provided)
         self._flows: dict[ir.Function, Flow] = {}
-        self._stack: list[_Activation] = []
+        self._stack: list[Activation] = []
         self._tags = 0
 
     def call(self, function: ir.Function, state: State, args: list[Value]) -> list[State]:
         """The states in which the function returns. Each has only its RESULT for a register."""
         if function not in self._flows:
-            self._flows[function] = analyse(function)
+            self._flows[function] = self.analyse(function)
         if any(caller.function is function for caller in self._stack):
             if not possible(self.search, state.path.term):
                 return []
@@ -67,7 +69,7 @@ class Executor:
                 message = f"calls may nest more than {_MOST_CALLS} deep"
                 self.machine.fail(state, "", message, "use a loop", Severity.UNFINISHED)
         below = self._stack[-1].frame.used if self._stack else 0
-        active = _Activation(function, Frame(self.memory, self._flows[function], below))
+        active = Activation(function, Frame(self.memory, self._flows[function], below))
         restrictions = len(self.memory.restrictions)
         state = replace(state.fork(TRUE), registers={})
         self._stack.append(active)
@@ -79,9 +81,9 @@ class Executor:
         finally:
             self._stack.pop()
             del self.memory.restrictions[restrictions:]
-        return merge_all(active.returned)
+        return self.merge(active.returned, frozenset())
 
-    def _pass(self, active: _Activation, state: State, to: ir.Parameter, value: Value) -> Value:
+    def _pass(self, active: Activation, state: State, to: ir.Parameter, value: Value) -> Value:
         if not (to.copied or to.restrict or to.nonnull or to.reaches or to.align > 1):
             return value
         memory, pointer = self.memory, self.machine.pointer(state, value)
@@ -100,40 +102,51 @@ class Executor:
             return replace(pointer, restricts=pointer.restricts | {self._tags})
         return pointer
 
-    def _run(self, active: _Activation) -> None:
+    def _run(self, active: Activation) -> None:
         flow = active.frame.flow
         blocks = {position: block for block, position in flow.position.items()}
         while active.order:
             self.search.solver.check_time()
             key = heapq.heappop(active.order)
-            states, block = merge_all(active.waiting.pop(key), flow.pinned), blocks[-key[1]]
-            if key[0] != -key[1]:
-                self.machine.where = next(
-                    (i.where for i in active.function.blocks[block] if i.where), None
-                )
-                loop = active.loops.setdefault(block, Loop())
-                states = loop.again(self.machine, self.search, states)
-            else:
-                active.loops.pop(block, None)
+            states, block = self.merge(active.waiting.pop(key), flow.pinned), blocks[-key[1]]
+            if block in flow.loop_end:
+                first_line = (i.where for i in active.function.blocks[block] if i.where)
+                self.machine.where = next(first_line, None)
+                states = self.at_loop(active, block, states, again=key[0] != -key[1])
             pending = [(state, 0) for state in states]
             while pending:
                 pending += self._run_block(active, block, *pending.pop())
 
+    def analyse(self, function: ir.Function) -> Flow:
+        return analyse(function)
+
+    def merge(self, states: list[State], pinned: frozenset[int]) -> list[State]:
+        return merge_all(states, pinned)
+
+    def at_loop(
+        self, active: Activation, block: int, states: list[State], again: bool
+    ) -> list[State]:
+        """The states that go into a loop's first block, from before the loop or from its end."""
+        if not again:
+            active.loops[block] = Loop()
+            return states
+        return active.loops.setdefault(block, Loop()).again(self.machine, self.search, states)
+
     def _run_block(
-        self, active: _Activation, block: int, state: State, start: int
+        self, active: Activation, block: int, state: State, start: int
     ) -> list[tuple[State, int]]:
         """Runs to the block's end, or gives the states that the rest of it must run on."""
         body, at = active.function.blocks[block], start
         try:
             for at in range(start, len(body) - 1):
                 instruction = body[at]
-                self._instructions.visit(state, instruction, active.frame.flow)
+                self.instructions.visit(state, instruction, active.frame.flow)
                 if instruction.op == "call":
                     after = self._call(active, state, instruction)
                     if after is not None:
                         return [(each, at + 1) for each in after]
                 elif instruction.op != "phi":
-                    self._instructions.execute(state, instruction, active.frame)
+                    self.instructions.execute(state, instruction, active.frame)
             at = len(body) - 1
             self._leave(active, block, state, body[at])
         except UndeterminedError as error:
@@ -143,10 +156,10 @@ class Executor:
         return []
 
     def _call(
-        self, active: _Activation, state: State, instruction: ir.Instruction
+        self, active: Activation, state: State, instruction: ir.Instruction
     ) -> list[State] | None:
         """None, if the state simply goes on."""
-        machine, value = self.machine, self._instructions.value
+        machine, value = self.machine, self.instructions.value
         if marker := lifetime_marker(instruction):
             active.frame.mark(state, marker, instruction.operands[1])
             return None
@@ -159,7 +172,7 @@ class Executor:
             machine.fail(state, "call", f"calls {target.label}, which is not a function")
         function = self.module.functions[target.symbol]
         if not function.blocks:
-            result = self._external(
+            result = self.external(
                 active, Call(self.memory, state, instruction, function.name, args)
             )
             if result is not None:
@@ -189,7 +202,7 @@ class Executor:
         if given != wanted:
             self.machine.fail(state, "call", f"calls `{name}` as a function of another type")
 
-    def _external(self, active: _Activation, call: Call) -> Value | None:
+    def external(self, active: Activation, call: Call) -> Value | None:
         state, name = call.state, call.name
         if name.startswith("llvm."):
             match intrinsic_family(name):
@@ -207,9 +220,9 @@ class Executor:
         self._check_type(state, call.instruction, name, signature(contracts()[name]))
         return call_library(call)
 
-    def _leave(self, active: _Activation, block: int, state: State, last: ir.Instruction) -> None:
-        machine, value = self.machine, self._instructions.value
-        self._instructions.visit(state, last, active.frame.flow)
+    def _leave(self, active: Activation, block: int, state: State, last: ir.Instruction) -> None:
+        machine, value = self.machine, self.instructions.value
+        self.instructions.visit(state, last, active.frame.flow)
         match last.op:
             case "ret":
                 state.registers = {RESULT: value(state, last.operands[0])} if last.operands else {}
@@ -227,13 +240,13 @@ class Executor:
                 machine.unsupported(state, last.name)
 
     def _edges(
-        self, active: _Activation, state: State, last: ir.Instruction
+        self, active: Activation, state: State, last: ir.Instruction
     ) -> Iterator[tuple[Term, int]]:
         if not last.operands:
             yield TRUE, last.blocks[0]
             return
         tested, *cases = (
-            self.machine.integer(state, self._instructions.value(state, operand))
+            self.machine.integer(state, self.instructions.value(state, operand))
             for operand in last.operands
         )
         if last.op == "br":
@@ -252,11 +265,11 @@ class Executor:
             by_target[target] = by_target.get(target, FALSE) | state.path.simplify(condition)
         yield from ((when, target) for target, when in by_target.items() if when is not FALSE)
 
-    def _jump(self, active: _Activation, state: State, source: int, target: int) -> None:
+    def _jump(self, active: Activation, state: State, source: int, target: int) -> None:
         flow = active.frame.flow
         try:
             state.registers |= {
-                phi.result: self._instructions.value(state, phi.operands[phi.blocks.index(source)])
+                phi.result: self.instructions.value(state, phi.operands[phi.blocks.index(source)])
                 for phi in active.function.blocks[target]
                 if phi.op == "phi"
             }

@@ -48,7 +48,7 @@ class Instructions:
         self, module: ir.Module, interface: Interface, memory: Memory, provided: Container[str]
     ) -> None:
         self.memory, self.machine = memory, memory.machine
-        self._symbols = Symbols(module, interface, memory, self.value, provided)
+        self.symbols = Symbols(module, interface, memory, self.value, provided)
 
     def visit(self, state: State, instruction: ir.Instruction, flow: Flow) -> None:
         if instruction.where is None:
@@ -61,9 +61,9 @@ class Instructions:
             case ir.Register(number):
                 return state.registers[number]
             case ir.Constant():
-                return self._symbols.constant(state, operand)
+                return self.symbols.constant(state, operand)
             case ir.Symbol(name):
-                return self._symbols.address(state, name)
+                return self.symbols.address(state, name)
         return self._compute(state, operand)
 
     def _pointer(self, state: State, operand: ir.Operand) -> Pointer:

@@ -47,6 +47,10 @@ class Symbols:
         self._objects[symbol] = self._memory.machine.allocate(label, size, align, kind, symbol)
         return self._objects[symbol]
 
+    def provide(self, name: str, target: Object) -> None:
+        """Makes an object of the caller's stand for a global."""
+        self._objects[name] = target
+
     def address(self, state: State, name: str) -> Pointer:
         if name in self._objects:
             return Pointer(self._objects[name])
