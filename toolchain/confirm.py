@@ -7,11 +7,11 @@ import struct
 import subprocess
 import tempfile
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from vigil.toolchain.clang import C_FLAGS, find_clang
 from vigil.toolchain.example_program import example_source, input_bytes
+from vigil.toolchain.example_tables import MOST_FILLERS, filler_file, needed_fillers
 from vigil.toolchain.glue import glue_source
 from vigil.toolchain.paths import HARNESS, LIBVIG, cache_folder
 from vigil.toolchain.program import Program
@@ -19,15 +19,16 @@ from vigil.validator.errors import InputError
 from vigil.validator.interface import NOW, PROCESS
 from vigil.validator.results import Counterexample
 
-_MOST_ENTRIES, _SECONDS = 1 << 21, 30
+_SECONDS = 30
 _MEMORY = r"AddressSanitizer: (?!failed|requested|allocat)[\w-]+"
 _UNDEFINED = r"runtime error: .*"
+_FAULT = r"(?<=^fault: ).*"
 # What the native run must print to confirm each kind of hazard.
 _EVIDENCE = {
     **dict.fromkeys(("bounds", "array", "index", "pointer", "null"), f"{_MEMORY}|{_UNDEFINED}"),
     **dict.fromkeys(("lifetime", "constant", "overlap"), _MEMORY),
     **dict.fromkeys(("arithmetic", "alignment", "unreachable", "call", "bool"), _UNDEFINED),
-    **dict.fromkeys(("precondition", "port", "descriptor", "termination"), r"(?<=^fault: ).*"),
+    **dict.fromkeys(("precondition", "port", "descriptor", "termination", "outputs"), _FAULT),
     "uninitialised": r"MemorySanitizer: use-of-uninitialized-value",
     "abort": r"AddressSanitizer: (?:ABRT|ILL|TRAP)",
 }
@@ -51,7 +52,8 @@ def _pcap(frame: bytes, now: int) -> bytes:
 
 def _script(program: Program, example: Counterexample) -> str:
     uninitialised = example.hazard and example.hazard.kind == "uninitialised"
-    wrapped = re.findall(r"^WRAP\((\w+)\)", (HARNESS / "preconditions.c").read_text(), re.M)
+    harness = "".join(path.read_text() for path in sorted(HARNESS.glob("*.c")))
+    wrapped = re.findall(r"^WRAP\((\w+)\)", harness, re.M)
     sources = [*program.source.files, *sorted(LIBVIG.glob("*.c")), *sorted(HARNESS.glob("*.c"))]
     # The optimiser could delete the very fault, so it is off; its macros stay as they were proved.
     command = [
@@ -76,9 +78,8 @@ def _files(program: Program, example: Counterexample) -> dict[str, bytes]:
     if example.entry == PROCESS:
         files["packet.pcap"] = _pcap(input_bytes(example) or b"", example.witness.model(NOW))
     for table in example.witness.tables:
-        if 0 < (count := table.size - len(table.rows)) <= _MOST_ENTRIES:
-            keys = islice(table.free_keys(), count)
-            files[f"{table.kind.name}.keys"] = b"".join(map(table.kind.key.to_bytes, keys))
+        if needed_fillers(table) and table.filler_count <= MOST_FILLERS:
+            files[f"{table.kind.name}.keys"] = filler_file(table)
     return files
 
 
@@ -89,7 +90,7 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
 
 
 def _run(files: dict[str, bytes], example: Counterexample) -> tuple[bool, str]:
-    if any(table.size > _MOST_ENTRIES for table in example.witness.tables):
+    if any(needed_fillers(t) and t.filler_count > MOST_FILLERS for t in example.witness.tables):
         return False, "its tables are too large to set up"
     with tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as scratch:
         _write(Path(scratch), files)

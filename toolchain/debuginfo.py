@@ -12,6 +12,13 @@ _KINDS = {
     **dict.fromkeys(("DW_ATE_signed", "DW_ATE_signed_char"), "signed"),
     "DW_ATE_boolean": "bool",
 }
+_UNITS = {
+    "vig_time": "time",
+    "vig_ipv4_addr": "ipv4",
+    "vig_mac_addr": "mac",
+    "vig_bitrate": "bitrate",
+    "_Bool": "bool",
+}
 MOST_BYTES = 512
 
 
@@ -41,8 +48,8 @@ class DebugInfo:
                 return node, names
             ref = node.get("baseType", "")
 
-    def pointee(self, variable: str, field: str) -> tuple[Shape, list[str]]:
-        """The type that a field of a global struct points to, and its names."""
+    def pointee(self, variable: str, field: str) -> Shape:
+        """The type that a field of a global struct points to."""
         declared = self._node(self._node(self._globals.get(variable, "")).get("var", ""))
         fields = self._elements(self._plain(declared.get("type", ""))[0])
         pointer = next((f["baseType"] for f in fields if f.get("name") == field), "")
@@ -61,12 +68,13 @@ class DebugInfo:
                     "order its fields from large to small, or fill the gap with a named field",
                 )
             at += width
-        return Shape(names[0] if names else "an unnamed type", root), names
+        return Shape(names[0] if names else "an unnamed type", root)
 
     def _member(self, ref: str, offset: int, bit_field: int = 0) -> Scalar | Group:
-        node = self._plain(ref)[0]
+        node, aliases = self._plain(ref)
         if kind := _KINDS.get(node.get("encoding", "")):
-            return Scalar(offset, bit_field or int(node["size"]), kind)
+            unit = next((_UNITS[alias] for alias in aliases if alias in _UNITS), "number")
+            return Scalar(offset, bit_field or int(node["size"]), kind, unit)
         if node.get("tag") == "DW_TAG_array_type":
             counts = [int(part.get("count", 0)) for part in self._elements(node)]
             return self._array(node["baseType"], counts, offset, int(node.get("size", 0)))

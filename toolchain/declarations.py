@@ -28,13 +28,6 @@ _SIGNATURES = {
     TICK: "void (i64)",
     CONTROL: "void (ptr, i64)",
 }
-_UNITS = {
-    "vig_time": "time",
-    "vig_ipv4_addr": "ipv4",
-    "vig_mac_addr": "mac",
-    "vig_bitrate": "bitrate",
-    "_Bool": "bool",
-}
 
 
 def read_interface(module: ir.Module, text: str, first_file: Location) -> Interface:
@@ -46,6 +39,10 @@ def read_interface(module: ir.Module, text: str, first_file: Location) -> Interf
     tables = tuple(
         _table(name, symbol, module, types, partial) for name, symbol in _declared(module, "state")
     )
+    states = [ir.Symbol(f"vig_state_{table.name}") for table in tables]
+    for name, symbol in _declared(module, "load"):
+        if symbol.value not in states:
+            raise InputError(f"{name} cannot be loaded", symbol.where, "name an NF_STATE here")
     counters = tuple(name for name, _ in _declared(module, "counter"))
     return Interface(settings, tables, counters, entry_points)
 
@@ -80,7 +77,7 @@ def _declared(module: ir.Module, what: str) -> Iterator[tuple[str, ir.Global]]:
             yield name, symbol
 
 
-def _shape(types: DebugInfo, symbol: ir.Global, field: str, owner: str) -> tuple[Shape, list[str]]:
+def _shape(types: DebugInfo, symbol: ir.Global, field: str, owner: str) -> Shape:
     try:
         return types.pointee(symbol.name, field)
     except UnfitTypeError as error:
@@ -100,7 +97,7 @@ def _setting(name: str, symbol: ir.Global, types: DebugInfo) -> Setting:
         remedy = "write NF_CONFIG(NAME, integer type, default, least, most), with constants"
         return InputError(f"the setting {name} {problem}", symbol.where, remedy)
 
-    shape, names = _shape(types, symbol, "value", name)
+    shape = _shape(types, symbol, "value", name)
     scalar = shape.root
     if not isinstance(scalar, Scalar) or scalar.kind == "bytes" or scalar.width > 64:
         raise refuse("is not an integer of up to 64 bits")
@@ -116,8 +113,7 @@ def _setting(name: str, symbol: ir.Global, types: DebugInfo) -> Setting:
         raise refuse(f"has the range {least} to {most}, which is empty or does not fit its type")
     if not least <= default <= most:
         raise refuse(f"has the default {default}, outside its range of {least} to {most}")
-    unit = next((_UNITS[alias] for alias in names if alias in _UNITS), "number")
-    return Setting(name, shape.size, unit, default, least, most)
+    return Setting(name, shape.size, scalar.unit, default, least, most)
 
 
 def _table(
@@ -127,9 +123,9 @@ def _table(
     written = getattr(_members(symbol.value, 3)[-1], "data", b"").decode(errors="replace")
     if (structure := STRUCTURES.get(written.rstrip("\0"))) is None:
         raise InputError(f"{name} is no known kind of structure", where, "declare it with NF_STATE")
-    key, value = _shape(types, symbol, "key", name)[0], Shape("nothing", Group((), ()))
+    key, value = _shape(types, symbol, "key", name), Shape("nothing", Group((), ()))
     if structure is not POOL:
-        value = _shape(types, symbol, "value", name)[0]
+        value = _shape(types, symbol, "value", name)
     if (structure.dense or structure in (POOL, LPM)) and key.scalars != [Scalar(0, 32, "unsigned")]:
         raise InputError(f"{name} has the wrong key type", where, "declare it with NF_STATE")
     solver = Solver(30)

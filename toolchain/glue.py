@@ -7,7 +7,19 @@ from vigil.validator.structures import EMAP, INDEXED_EMAP, MAGLEV, MAP
 
 def c_number(value: int) -> str:
     """A C expression of type vig_number."""
+    if abs(value) >> 64:
+        return f"({c_number(value >> 64)} * ((vig_number)1 << 64) + {value % (1 << 64)}u)"
     return f"(vig_number){value}u" if value >= 0 else f"-(vig_number){-value}u"
+
+
+def c_integer(value: int) -> str:
+    return str(value) if abs(value) < 1 << 63 else c_number(value)
+
+
+def c_bytes(data: bytes) -> str:
+    """The harness's byte_string."""
+    rows = ("".join(f"\\x{b:02x}" for b in data[at : at + 16]) for at in range(0, len(data), 16))
+    return 'BYTES("' + '"\n        "'.join(rows) + '")'
 
 
 def c_string(text: str) -> str:

@@ -8,9 +8,10 @@ from vigil.toolchain.confirm import Confirmation
 from vigil.toolchain.example_program import input_bytes
 from vigil.toolchain.verify import ASSUMPTIONS, Report
 from vigil.validator import solver
-from vigil.validator.describe import show_number
+from vigil.validator.describe import show_number, show_numbers, show_starting_entry
 from vigil.validator.errors import InputError, Location
 from vigil.validator.interface import NOW, PORT, PROCESS, Interface
+from vigil.validator.models import Model
 from vigil.validator.results import Counterexample, Finding, Note, Verdict
 from vigil.validator.spec.headers import decode
 from vigil.validator.spec.source import read_text
@@ -45,17 +46,24 @@ def _notes(notes: tuple[Note, ...]) -> list[Data]:
     return [{"where": _place(note.where), "text": note.text} for note in notes]
 
 
-def _table(table: Snapshot, capacity: int) -> Data:
-    key, value = table.kind.key, table.kind.value
+def _table(table: Snapshot, model: Model) -> Data:
+    kind = table.kind
     entries = [
-        {"key": key.show(row.key), "value": value.show(row.value), "stamp": row.stamp}
-        for row in table.rows
+        {
+            "key": show_numbers(kind.key, row.key),
+            "value": show_numbers(kind.value, row.value),
+            "stamp": row.stamp if kind.structure.stamped else None,
+            "text": show_starting_entry(model, kind, row.key),
+        }
+        for row in sorted(table.rows, key=lambda row: row.key)
     ]
     return {
-        "name": table.kind.label,
-        "capacity": capacity,
+        "name": kind.label,
+        "structure": kind.structure.name,
+        "size": table.size,
+        "capacity": model(kind.capacity),
         "entries": entries,
-        "other_entries": table.size - len(entries),
+        "other_entries": table.filler_count,
     }
 
 
@@ -76,7 +84,7 @@ def _example(example: Counterexample, interface: Interface, confirmation: Confir
             for header in headers
         ],
         "settings": {s.name: show_number(model(s.value), s.unit) for s in settings},
-        "tables": [_table(table, model(table.kind.capacity)) for table in example.witness.tables],
+        "tables": [_table(table, model) for table in example.witness.tables],
         "lines": [{"where": _place(line.where), "calls": line.calls} for line in example.lines],
         "confirmed": confirmation.confirmed,
         "confirmation": confirmation.text,

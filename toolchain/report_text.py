@@ -59,6 +59,17 @@ def _hex_rows(data: bytes) -> Iterator[Row]:
         yield (("          the other bytes are " + ("saved" if len(rows) > 12 else "zero"), "dim"),)
 
 
+def _fullness(table: Data) -> str:
+    size, capacity = table["size"], table["capacity"]
+    return {
+        "cell": "one value",
+        "vector": f"{size} values",
+        "maglev": "some members" if size else "no members",
+        "lpm": f"{size} of {capacity} routes",
+        "queue": f"{size} of {capacity} frames",
+    }.get(table["structure"], f"{size} of {capacity} entries")
+
+
 def _inputs(example: Data) -> Iterator[Row]:
     data = None if example["bytes"] is None else bytes.fromhex(example["bytes"])
     given = "" if data is None else f", given {len(data)} bytes"
@@ -72,13 +83,8 @@ def _inputs(example: Data) -> Iterator[Row]:
     yield from _section("Settings")
     yield ("    " + "  ".join(f"{name}={text}" for name, text in example["settings"].items()),)
     for table in example["tables"]:
-        size = len(table["entries"]) + table["other_entries"]
-        yield from _section(
-            f"{table['name']} before the step: {size} of {table['capacity']} entries"
-        )
-        for entry in table["entries"]:
-            stamp = show_number(entry["stamp"], "time")
-            yield (f"    {entry['key']} -> {entry['value']}, stamped {stamp}",)
+        yield from _section(f"{table['name']} before the step: {_fullness(table)}")
+        yield from ((f"    {entry['text']}",) for entry in table["entries"])
         if table["other_entries"]:
             yield (f"    {table['other_entries']} at keys that do not matter",)
 

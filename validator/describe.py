@@ -1,14 +1,16 @@
 """Concrete frames and numbers, as people read them."""
 
+from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv6Address
 
 from vigil.validator.buffers import Buffer
 from vigil.validator.interface import BROADCAST, DROP, TableType
 from vigil.validator.models import Model
-from vigil.validator.shapes import Numbers
+from vigil.validator.shapes import Group, Numbers, Scalar, Shape
 from vigil.validator.structures import CELL, INDEXED_EMAP, LPM
-from vigil.validator.tables import Entry
-from vigil.validator.terms import Term
+from vigil.validator.tables import Entry, Table
+from vigil.validator.terms import Term, const
+from vigil.validator.world import Ints
 
 _DURATIONS = (("h", 3600 * 10**9), ("m", 60 * 10**9), ("s", 10**9), ("ms", 10**6), ("us", 1000))
 
@@ -45,15 +47,40 @@ def bytes_of(model: Model, buffer: Buffer, length: Term) -> bytes:
     return bytes(model(buffer.read(at)) for at in range(model(length)))
 
 
+def show_numbers(shape: Shape, numbers: Sequence[int]) -> str:
+    rest = iter(numbers)
+
+    def text(member: Scalar | Group) -> str:
+        if isinstance(member, Group):
+            names = [f"{name}=" for name in member.names] or [""] * len(member.members)
+            pairs = zip(names, member.members, strict=True)
+            return "(" + ", ".join(name + text(inner) for name, inner in pairs) + ")"
+        number = next(rest)
+        if not member.lo <= number <= member.hi:
+            return str(number)
+        if member.kind == "bytes":
+            return number.to_bytes(member.width // 8).hex(":")
+        return show_number(number, member.unit)
+
+    return text(shape.root)
+
+
 def show_entry(model: Model, kind: TableType, key: Numbers, entry: Entry) -> str:
-    structure, name = kind.structure, f"{kind.label}[{kind.key.show([*map(model, key)])}]"
+    structure = kind.structure
+    name = f"{kind.label}[{show_numbers(kind.key, [*map(model, key)])}]"
     if not model(entry.present):
         return f"{name} is absent"
+    value = show_numbers(kind.value, [*map(model, entry.value)])
     text = f"{kind.label}.value" if structure is CELL else name
-    text += f" = {kind.value.show([*map(model, entry.value)])}" if entry.value else " is taken"
+    text += f" = {value}" if entry.value else " is taken"
     if structure.stamped:
         text += f", stamped {show_number(model(entry.stamp), 'time')}"
     if entry.data:
         return f"{text}, with the frame {show_bytes(bytes_of(model, entry.data, entry.extra))}"
     extra = {INDEXED_EMAP: ", at index {}", LPM: ", by a /{} route"}.get(structure, "")
     return text + extra.format(model(entry.extra))
+
+
+def show_starting_entry(model: Model, kind: TableType, key: Ints) -> str:
+    numbers = tuple(map(const, key))
+    return show_entry(model, kind, numbers, Table.at_start(kind).entry(numbers))

@@ -76,6 +76,7 @@ class _Stage:
             tuple(s.name for s in settings if s.value.param in used or s.name == "PORTS"),
             cause if isinstance(cause, Hazard) else None,
             cause if isinstance(cause, Trace) else None,
+            tuple(step for step in steps if model(step.when)),
         )
 
 

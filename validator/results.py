@@ -6,7 +6,7 @@ from enum import Enum
 from vigil.validator.errors import Location
 from vigil.validator.obligations import Explanation
 from vigil.validator.search import Witness
-from vigil.validator.trace import Hazard, Trace
+from vigil.validator.trace import Hazard, Step, Trace
 
 
 class Verdict(Enum):
@@ -33,6 +33,7 @@ class Counterexample:
     settings: tuple[str, ...]  # those that matter
     hazard: Hazard | None  # what is unsafe, or else
     trace: Trace | None  # what the NF does that a spec forbids
+    steps: tuple[Step, ...]  # those that are taken
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from vigil.validator import world
+from vigil.validator import real_sums, world
 from vigil.validator.errors import UndecidedError
 from vigil.validator.interface import (
     BEFORE,
@@ -58,7 +58,7 @@ class Search:
         uses, tables = applications([condition]), self.interface.tables
         facts = [world.table_axioms(kind, uses) for kind in tables]
         facts += [world.as_created(kind, uses) for kind in tables if self.at_start]
-        return condition & world.STEP_AXIOMS & all_of(facts)
+        return condition & world.STEP_AXIOMS & all_of(facts) & real_sums.axioms(uses)
 
     def possible(self, condition: Term, patience: float | None = None) -> bool:
         """False is certain. True may not be, since invariants and comparisons are left out."""
@@ -89,8 +89,11 @@ class Search:
                 with suppress(UndecidedError):
                     found = self.solver.solve(query & few, patience or 5)
                     model = found or self.solver.solve(query & small, patience or 5) or model
-                tables = tuple(world.snapshot(kind, uses, model) for kind in self.interface.tables)
-            witness = Witness(world.with_tables(model, tables), tables)
+            if (real := self._with_real_sums(query, uses, model, patience)) is None:
+                condition &= real_sums.lessons(uses, model)
+                continue
+            tables = tuple(world.snapshot(kind, uses, real) for kind in self.interface.tables)
+            witness = Witness(world.with_tables(real, tables), tables)
             if not witness.model(query):
                 raise RuntimeError("a model's tables do not meet the condition")
             lessons = [self._unequal(c, witness, query) for c in comparisons]
@@ -101,7 +104,19 @@ class Search:
             if (lesson := all_of(lessons)) is TRUE:
                 return witness
             condition &= lesson
-        raise UndecidedError("the solver's examples keep breaking an invariant or a comparison")
+        raise UndecidedError("the solver's examples keep breaking an invariant, comparison or sum")
+
+    def _with_real_sums(
+        self, query: Term, uses: world.Uses, model: Model, patience: float | None
+    ) -> Model | None:
+        """A model like this one in which each sum is that of the bytes, if one is soon found."""
+        if (real := real_sums.filled_in(uses, model))(query):
+            return real
+        with suppress(UndecidedError):
+            near = self.solver.solve(query & real_sums.same_layout(uses, model), patience or 5)
+            if near and (real := real_sums.filled_in(uses, near))(query):
+                return real
+        return None
 
     def respects(
         self, witness: Witness, condition: Term, comparisons: Sequence[Comparison]
@@ -135,9 +150,9 @@ class Search:
         """The invariant at keys where the witness breaks it, or TRUE."""
         by_name = {table.kind.name: table for table in witness.tables}
         tables = [by_name[kind.name] for kind, _ in invariant.keys]
-        if max(prod(t.size for t in tables), sum(t.size for t in witness.tables)) > _MOST_CHECKS:
+        if prod(len(t.rows) + t.filler_count for t in tables) > _MOST_CHECKS:
             raise UndecidedError("an example is too large to check against the invariants")
-        model = world.with_tables(witness.model, witness.tables, expand=True)
+        model = witness.model
         variables = [term for _, key in invariant.keys for term in key]
         body = specialise(replacing({NOW: BEFORE})(invariant.body), model, variables)
         for rows in product(*(table.all_rows() for table in tables)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from vigil.validator.bits import bits, concat, signed, swap_bytes, wrap
@@ -19,6 +19,7 @@ class Scalar:
     offset: int
     width: int
     kind: str  # "unsigned", "signed", "bool" or "bytes"
+    unit: str = field(default="number", compare=False)  # how people write it, as for a setting
 
     @property
     def lo(self) -> int:
@@ -85,18 +86,3 @@ class Shape:
                 number = int.from_bytes(number.to_bytes(scalar.width // 8), "little")
             word |= number % (1 << scalar.width) << scalar.offset
         return word.to_bytes(self.size, "little")
-
-    def show(self, numbers: Sequence[int]) -> str:
-        rest = iter(numbers)
-
-        def text(member: Scalar | Group) -> str:
-            if isinstance(member, Group):
-                names = [f"{name}=" for name in member.names] or [""] * len(member.members)
-                pairs = zip(names, member.members, strict=True)
-                return "(" + ", ".join(name + text(inner) for name, inner in pairs) + ")"
-            number = next(rest)
-            if member.kind == "bytes" and member.lo <= number <= member.hi:
-                return number.to_bytes(member.width // 8).hex(":")
-            return str(number)
-
-        return text(self.root)

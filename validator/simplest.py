@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import permutations
 
-from vigil.validator import world
+from vigil.validator import real_sums, world
+from vigil.validator.bits import shift_right
 from vigil.validator.buffers import Computed
 from vigil.validator.errors import UndecidedError
 from vigil.validator.interface import (
@@ -14,21 +16,47 @@ from vigil.validator.interface import (
     NOW,
     PORT,
     Interface,
+    TableType,
 )
-from vigil.validator.models import Model, subterms
+from vigil.validator.models import Model, applications, subterms
 from vigil.validator.obligations import Comparison
 from vigil.validator.search import Search, Witness
-from vigil.validator.terms import Term, eq
+from vigil.validator.structures import LPM, QUEUE
+from vigil.validator.tables import Table
+from vigil.validator.terms import Term, all_equal, all_of, any_of, const, eq, total
 
 _PATIENCE, _MOST_BLANKED = 1.0, 100
 
 
+def _real_routes(kind: TableType, uses: world.Uses) -> Iterator[Term]:
+    """Proofs take an lpm as any function of addresses, but an example needs routes that make it."""
+    table = Table.at_start(kind)
+    found = [(key[0], table.entry(key)) for key in world.keys_in(uses, kind)]
+    facts = []
+    for (a, first), (b, second) in permutations(found, 2):
+        covers = any_of(
+            eq(first.extra, 32 - n) & eq(shift_right(a, const(n)), shift_right(b, const(n)))
+            for n in range(33)
+        )
+        same = eq(second.extra, first.extra) & all_equal(first.value, second.value)
+        facts += [
+            ~(first.present & covers) | second.present & (same | (second.extra > first.extra))
+        ]
+    yield all_of(facts)
+    yield table.size >= total(entry.present for _, entry in found)
+
+
 def _wishes(interface: Interface, condition: Term) -> Iterator[Term]:
-    """In order of importance: usual settings, few entries, and a short, everyday frame."""
+    """In order of importance: real routes, usual settings, few entries, and an everyday frame."""
+    for kind in interface.tables:
+        yield from _real_routes(kind, applications([condition])) if kind.structure is LPM else ()
     yield from (eq(setting.value, setting.default) for setting in interface.settings[:1])
     yield from (world.holds_only(kind, ()) for kind in interface.tables)
     for setting in interface.settings:
         yield from (eq(setting.value, setting.default), setting.value <= 4)
+    for kind in (kind for kind in interface.tables if kind.structure is QUEUE):
+        lengths = applications([condition]).get(Table.at_start(kind).start.extra, ())
+        yield from (all_of(length <= most for length in lengths) for most in (14, 128))
     yield from (eq(FRAME_LENGTH, 60), FRAME_LENGTH <= 128, FRAME_LENGTH <= 1514)
     yield from (MESSAGE_LENGTH <= 16, eq(PORT, 0), eq(NOW, 10**9), NOW <= 3600 * 10**9)
     frame, used = Computed(FRAME_BYTE), set(subterms([condition]))
@@ -45,7 +73,7 @@ def simplest(
     search: Search, condition: Term, comparisons: Sequence[Comparison], found: Witness
 ) -> Witness:
     def fillers(witness: Witness) -> int:
-        return sum(filler.count for table in witness.tables for filler in table.fillers)
+        return sum(t.filler_count for t in witness.tables if not t.kind.structure.always_full)
 
     for wish in _wishes(search.interface, condition):
         with suppress(UndecidedError):
@@ -57,7 +85,7 @@ def simplest(
     for function in (FRAME_BYTE, MESSAGE_BYTE):
         for place in [at for at, v in model.points.get(function, {}).items() if v][:_MOST_BLANKED]:
             points = model.points | {function: {**model.points[function], place: 0}}
-            trial = Model(points, model.rules)
+            trial = real_sums.summed(Model(points, model.rules))
             model = trial if trial(condition) else model
     blank = Witness(model, found.tables)
     return blank if search.respects(blank, condition, comparisons) else found

@@ -68,6 +68,11 @@ class Contents:
         return (self.has, *self.values, self.stamp, self.extra)
 
     @property
+    def member_id(self) -> Function:
+        """By place, the ids that a Maglev table was last built from. They decide its choices."""
+        return Function(f"{self.has.name}.id", 0, (1 << 64) - 1)
+
+    @property
     def functions(self) -> tuple[Function, ...]:
         return (*self.by_key, self.count, *self.key_at, self.byte)
 
@@ -266,6 +271,7 @@ class Total(Table):
     lookup: Callable[[Numbers], Entry] | None = None  # None while nothing has changed
     changed_size: Term | None = None
     samples: tuple[tuple[Term, Numbers], ...] = ()
+    builds: tuple[tuple[Term, Numbers], ...] = ()  # when it was filled, and from which ids
 
     def entry(self, key: Numbers) -> Entry:
         return self.lookup(key) if self.lookup else self.start.entry(key)
@@ -282,7 +288,23 @@ class Total(Table):
             lookup=lambda key: self.entry(key).either(condition, other.entry(key)),
             changed_size=ite(condition, self.size, other.size),
             samples=tuple(dict.fromkeys(self.samples + other.samples)),
+            builds=(
+                *((condition & when, ids) for when, ids in self.builds),
+                *((~condition & when, ids) for when, ids in other.builds),
+            ),
         )
+
+    def member_id(self, place: Term) -> Term:
+        found = self.start.member_id(place)
+        for when, ids in self.builds:
+            given = FALSE
+            for at, member in enumerate(ids):
+                given = ite(eq(place, at), member, given)
+            found = ite(when, given, found)
+        return found
+
+    def defining(self, contents: Contents) -> Definitions:
+        return super().defining(contents) | {contents.member_id: self.member_id}
 
     def add_route(self, when: Term, prefix: Term, length: Term, value: Numbers) -> Self:
         when &= ~self.full

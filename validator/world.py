@@ -1,14 +1,16 @@
 """What is true of every step's inputs, and how a model becomes whole, real tables."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, islice, pairwise, repeat
+from functools import cached_property
+from itertools import pairwise
 from math import prod
 
 from vigil.validator.interface import BEFORE, NOW, PORT, PORTS, TIME_END, TableType
 from vigil.validator.models import Model
 from vigil.validator.shapes import Numbers
-from vigil.validator.structures import INDEXED_EMAP, MAGLEV, POOL
+from vigil.validator.structures import INDEXED_EMAP, LPM, MAGLEV, POOL
 from vigil.validator.tables import Contents, Table
 from vigil.validator.terms import (
     FALSE,
@@ -29,8 +31,9 @@ STEP_AXIOMS = (PORT < PORTS) & (BEFORE <= NOW)
 
 
 def keys_in(uses: Uses, kind: TableType) -> list[Numbers]:
-    functions = Contents.of(kind, "old").by_key
-    return list(dict.fromkeys(use.args for f in functions for use in uses.get(f, ())))
+    start = Contents.of(kind, "old")
+    keys = [use.args for function in start.by_key for use in uses.get(function, ())]
+    return list(dict.fromkeys([*keys, *(use.args[:-1] for use in uses.get(start.byte, ()))]))
 
 
 def _key_space(kind: TableType) -> int:
@@ -62,7 +65,7 @@ def as_created(kind: TableType, uses: Uses) -> Term:
     return TRUE if kind.loaded else eq(start.count(0), 0)
 
 
-def _entry_axioms(table: Table, key: Numbers) -> Term:
+def entry_axioms(table: Table, key: Numbers) -> Term:
     kind, entry = table.kind, table.entry(key)
     structure, facts = kind.structure, [table.admits(entry.value), entry.stamp <= BEFORE]
     if structure is INDEXED_EMAP:
@@ -82,7 +85,7 @@ def table_axioms(kind: TableType, uses: Uses) -> Term:
     start, size = table.start, table.size
     if not keys and start.count not in uses and not kind.structure.always_full:
         return TRUE
-    facts = [_entry_axioms(table, key) for key in keys]
+    facts = [entry_axioms(table, key) for key in keys]
     facts.append(eq(size, kind.capacity) if kind.structure.always_full else size <= kind.capacity)
     if kind.bounds:
         (lo, hi), scalar = kind.bounds, kind.value.scalars[0]
@@ -132,6 +135,33 @@ class Filler:
     stamp: int
 
 
+def _key_number(kind: TableType, key: Ints) -> int:
+    """A key's place among all keys. Only a queue's can be past its type's range."""
+    number = 0
+    for scalar, part in zip(kind.key.scalars, key, strict=True):
+        span = scalar.hi - scalar.lo + 1
+        number = number * span + (part if part >= 0 else part + span)
+    return number
+
+
+def _numbered_key(kind: TableType, number: int) -> Ints:
+    key = []
+    for scalar in reversed(kind.key.scalars):
+        span = scalar.hi - scalar.lo + 1
+        number, digit = divmod(number, span)
+        key.append(digit if digit <= scalar.hi else digit - span)
+    return tuple(reversed(key))
+
+
+def _nth_free(taken: list[int], rank: int) -> int:
+    return rank + bisect_right(range(len(taken)), rank, key=lambda at: taken[at] - at)
+
+
+def _rank_among_free(taken: list[int], number: int) -> int | None:
+    below = bisect_left(taken, number)
+    return None if number < 0 or taken[below : below + 1] == [number] else number - below
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """A real table."""
@@ -143,28 +173,49 @@ class Snapshot:
     size: int
     unused_indices: frozenset[int]  # those that matter
 
-    def free_keys(self) -> Iterator[Ints]:
-        taken = {*self.absent, *(row.key for row in self.rows)}
-        for number in count():
-            key = []
-            for scalar in reversed(self.kind.key.scalars):
-                span = scalar.hi - scalar.lo + 1
-                number, digit = divmod(number, span)
-                key.append(digit if digit <= scalar.hi else digit - span)
-            if number:
-                return
-            if tuple(reversed(key)) not in taken:
-                yield tuple(reversed(key))
+    @cached_property
+    def _listed(self) -> dict[Ints, Row]:
+        return {row.key: row for row in self.rows}
+
+    @cached_property
+    def _taken_keys(self) -> list[int]:
+        return sorted(_key_number(self.kind, key) for key in (*self.absent, *self._listed))
+
+    @cached_property
+    def _taken_indices(self) -> list[int]:
+        return sorted(self.unused_indices | {row.extra for row in self.rows})
+
+    def _filler_row(self, rank: int | None) -> Row | None:
+        structure = self.kind.structure
+        for filler in self.fillers:
+            if rank is not None and rank < filler.first + filler.count:
+                key = _numbered_key(self.kind, _nth_free(self._taken_keys, rank))
+                index = _nth_free(self._taken_indices, rank)
+                extra = index if structure is INDEXED_EMAP else structure.extra[0]
+                return Row(key, filler.value, filler.stamp, extra)
+        return None
+
+    def row(self, key: Ints) -> Row | None:
+        rank = _rank_among_free(self._taken_keys, _key_number(self.kind, key))
+        if self.kind.structure is LPM and rank is not None:
+            routes = (row for row in self.rows if (row.key[0] ^ key[0]) >> 32 - row.extra == 0)
+            return max(routes, key=lambda row: row.extra, default=None)
+        return self._listed.get(key) or self._filler_row(rank)
+
+    def row_with_index(self, index: int) -> Row | None:
+        listed = next((row for row in self.rows if row.extra == index), None)
+        return listed or self._filler_row(_rank_among_free(self._taken_indices, index))
+
+    @property
+    def filler_count(self) -> int:
+        return sum(filler.count for filler in self.fillers)
+
+    def filler_rows(self) -> Iterator[Row]:
+        return filter(None, map(self._filler_row, range(self.filler_count)))
 
     def all_rows(self) -> Iterator[Row]:
         yield from self.rows
-        keys, structure = self.free_keys(), self.kind.structure
-        taken = self.unused_indices | {row.extra for row in self.rows}
-        indices = (index for index in count() if index not in taken)
-        extras = indices if structure is INDEXED_EMAP else repeat(structure.extra[0])
-        for filler in self.fillers:
-            for key in islice(keys, filler.count):
-                yield Row(key, filler.value, filler.stamp, next(extras))
+        yield from self.filler_rows()
 
     def count_from(self, cutoff: int) -> int:
         if not self.kind.structure.finite:
@@ -204,17 +255,36 @@ def snapshot(kind: TableType, uses: Uses, model: Model) -> Snapshot:
     return Snapshot(kind, tuple(rows), tuple(absent), tuple(fillers), model(start.count(0)), unused)
 
 
-def with_tables(model: Model, tables: Sequence[Snapshot], expand: bool = False) -> Model:
-    """The model, with its tables exactly these. Fillers get their keys only if asked to."""
-    points, rules = dict(model.points), dict(model.rules)
-    for table in tables:
-        start = Contents.of(table.kind, "old")
-        rows = list(table.all_rows() if expand else table.rows)
-        points[start.has] = {row.key: 1 for row in rows}
-        for at, function in enumerate(start.by_key[1:]):
-            numbers = {row.key: (*row.value, row.stamp, row.extra)[at] for row in rows}
-            points[function] = {**points.get(function, {}), **numbers}
-        for at, function in enumerate(start.key_at):
-            points[function] = {**points.get(function, {}), **{(r.extra,): r.key[at] for r in rows}}
-        rules[start.count] = table.count_from
-    return Model(points, rules)
+def _rules(table: Snapshot, model: Model) -> dict[Function, Callable[..., int]]:
+    """What an absent entry holds means nothing, so it stays as the model has it."""
+    start = Contents.of(table.kind, "old")
+
+    def has(*key: int) -> int:
+        return int(table.size > 0 if table.kind.structure is MAGLEV else bool(table.row(key)))
+
+    def number(at: int, function: Function) -> Callable[..., int]:
+        def rule(*key: int) -> int:
+            row = table.row(key)
+            return (*row.value, row.stamp, row.extra)[at] if row else model(function(*key))
+
+        return rule
+
+    def key_part(at: int, function: Function) -> Callable[..., int]:
+        def rule(index: int) -> int:
+            row = table.row_with_index(index)
+            return row.key[at] if row else model(function(index))
+
+        return rule
+
+    return {
+        start.has: has,
+        start.count: table.count_from,
+        **{function: number(at, function) for at, function in enumerate(start.by_key[1:])},
+        **{function: key_part(at, function) for at, function in enumerate(start.key_at)},
+    }
+
+
+def with_tables(model: Model, tables: Sequence[Snapshot]) -> Model:
+    """The model, with its tables exactly these."""
+    rules = {function: rule for t in tables for function, rule in _rules(t, model).items()}
+    return Model(model.points, model.rules | rules)

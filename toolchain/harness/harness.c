@@ -4,14 +4,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 3, MOST_KEY = 512 };
+enum { PATIENCE_SECONDS = 3, MOST_CHECKED = 1 << 20 };
 
 vig_time step_time;
-bool in_step;
+bool in_step, in_nf_process;
 static int result, predictions, misses;
-static vig_packet packet;
+vig_packet packet;
 
 void fault(const char *what) {
   printf("fault: %s\n", what);
@@ -19,13 +20,24 @@ void fault(const char *what) {
   _exit(1);
 }
 
+void need(bool holds, const char *what) {
+  if (in_step && !holds)
+    fault(what);
+}
+
+// The sanitizers guard what comes from the heap. A large table is only reserved.
 void *vig_allocate(size_t size) {
-  void *memory = NULL;
-  if (posix_memalign(&memory, 64, size) != 0) {
+  void *memory = MAP_FAILED;
+  if (size > MOST_CHECKED)
+    memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                  -1, 0);
+  else if (posix_memalign(&memory, 64, size) == 0)
+    memset(memory, 0, size);
+  if (memory == MAP_FAILED) {
     puts("there is not enough memory for this counterexample");
     exit(2);
   }
-  return memset(memory, 0, size);
+  return memory;
 }
 
 void set(const char *name, vig_number value) {
@@ -39,37 +51,13 @@ void create_tables(void) {
   vig_nf.state_create(seed);
 }
 
-void put(const vig_emap *table, byte_string key, byte_string value, vig_time stamp) {
-  if (!emap_put(table, key.data, value.data, stamp)) {
-    puts("the table cannot hold the counterexample's entries");
-    exit(2);
-  }
-}
-
-void put_many(const vig_emap *table, const char *key_file, long first, long count,
-              byte_string value, vig_time stamp) {
-  uint8_t key[MOST_KEY];
-  FILE *keys = fopen(key_file, "rb");
-  bool readable = keys && fseek(keys, first * table->table.key_size, SEEK_SET) == 0;
-  for (; readable && count > 0; count--) {
-    readable = fread(key, table->table.key_size, 1, keys) == 1;
-    if (readable)
-      put(table, (byte_string){key, table->table.key_size}, value, stamp);
-  }
-  if (!readable) {
-    printf("cannot read %s\n", key_file);
-    exit(2);
-  }
-  fclose(keys);
-}
-
 static void give_up(int signal_number) {
   static const char message[] = "fault: the step does not end\n";
   _exit(write(STDOUT_FILENO, message, sizeof message - 1) < 0 ? 2 : 1);
 }
 
 static void begin(vig_time now) {
-  step_time = now;
+  step_time = vig_step_time = now;
   in_step = true;
   signal(SIGALRM, give_up);
   alarm(PATIENCE_SECONDS);
@@ -103,9 +91,10 @@ void step_nf_init(vig_time now) {
 }
 
 void step_nf_process(vig_time now, byte_string frame, size_t skew, uint16_t port) {
-  packet = (vig_packet){place(frame, skew), (uint16_t)frame.length, port};
+  packet = (vig_packet){place(frame, skew), (uint16_t)frame.length, port, 0, 0};
   vig_packet given = packet;
   begin(now);
+  in_nf_process = true;
   result = nf_process(&given, now);
   end();
   if (given.data != packet.data || given.len != packet.len || given.port != port)
@@ -129,15 +118,15 @@ void step_nf_control(vig_time now, byte_string message, size_t skew) {
   end();
 }
 
-static void predict(bool came_true, const char *what) {
+void predict(bool came_true, const char *what) {
   predictions++;
   misses += !came_true;
   if (!came_true)
     printf("the NF does not do as in the counterexample: %s\n", what);
 }
 
-static bool same(const uint8_t *data, size_t length, byte_string bytes) {
-  return length == bytes.length && memcmp(data, bytes.data, length) == 0;
+bool same(const uint8_t *data, size_t length, byte_string bytes) {
+  return length == bytes.length && (length == 0 || memcmp(data, bytes.data, length) == 0);
 }
 
 void predict_result(int predicted) { predict(result == predicted, "its result differs"); }
@@ -158,22 +147,6 @@ void predict_emitted(uint32_t at, uint16_t port, byte_string frame) {
 
 void predict_logged(uint32_t at, byte_string record) {
   predict(same(vig_sent.records[at].data, vig_sent.records[at].len, record), "a record differs");
-}
-
-void predict_absent(const vig_emap *table, byte_string key) {
-  predict(!emap_has(table, key.data), "a table has another key");
-}
-
-void predict_value(const vig_emap *table, byte_string key, byte_string value) {
-  uint8_t found[MOST_KEY];
-  bool there = emap_get(table, key.data, found);
-  predict(there && same(found, table->table.value_size, value), "a table entry differs");
-}
-
-// An entry outlives a cutoff at its stamp, and not one just after.
-void predict_stamp(const vig_emap *table, byte_string key, vig_time stamp, bool expired) {
-  emap_expire(table, stamp + expired);
-  predict(emap_has(table, key.data) != expired, "an entry's stamp differs");
 }
 
 int conclude(void) {

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from vigil.validator import interface, outputs
-from vigil.validator.buffers import Computed
 from vigil.validator.describe import bytes_of, show_bytes, show_entry, show_verdict
 from vigil.validator.errors import Location
 from vigil.validator.interface import INIT, MAX_PORTS, PORT, PORTS, PROCESS
@@ -29,8 +28,8 @@ from vigil.validator.spec.values import (
     each,
     number,
 )
-from vigil.validator.structures import LPM
-from vigil.validator.tables import Table
+from vigil.validator.structures import LPM, MAGLEV, MAX_MEMBERS
+from vigil.validator.tables import Table, Total
 from vigil.validator.terms import FALSE, TRUE, Term, all_of, any_of, const, eq, ite
 from vigil.validator.trace import Sent
 
@@ -40,7 +39,7 @@ Details = tuple[tuple[str, str], ...]
 
 
 def _output() -> Store:
-    return Store("out.pkt", Computed(outputs.BYTE), outputs.LENGTH())
+    return Store("out.pkt", outputs.frame(), outputs.LENGTH())
 
 
 class Ports(Object):
@@ -262,8 +261,11 @@ def expect_table(run: Run, table: Table, complete: bool, default: Location) -> N
     left = Table.at_start(kind, "new")
     wanted, got = table.entry(key), left.entry(key)
     same = wanted.same(got, run.fresh(0, interface.MAX_FRAME - 1))
-    if kind.structure is LPM:
-        same &= eq(table.size, left.size)
+    aside = "{} routes", table.size, left.size  # what else must match, that no entry shows
+    if isinstance(table, Total) and kind.structure is MAGLEV:
+        place = run.fresh(0, MAX_MEMBERS)
+        aside = "a member's id is {}", table.member_id(place), left.start.member_id(place)
+    rest = eq(*aside[1:]) if kind.structure in (LPM, MAGLEV) else TRUE
 
     def explain(model: Model) -> Explanation:
         where = next((where for when, where in reversed(writes) if model(when)), None)
@@ -272,6 +274,12 @@ def expect_table(run: Run, table: Table, complete: bool, default: Location) -> N
             message = f"the NF changes {kind.label} on a branch where the spec does not"
         sides = ("expected", wanted), ("actual", got)
         details = tuple((label, show_entry(model, kind, key, entry)) for label, entry in sides)
+        if model(same):
+            expected, actual = (aside[0].format(model(number)) for number in aside[1:])
+            details = ("expected", expected), ("actual", actual)
+        elif wanted.data and got.data and details[0][1] == details[1][1]:
+            frames = Store("", wanted.data, wanted.extra), Store("", got.data, got.extra)
+            details = (("in", details[0][1]), *_differences(*frames)(model))
         return Explanation(where or default, message, details)
 
-    run.obligations.append(Obligation(applies & ~same, explain))
+    run.obligations.append(Obligation(applies & ~(same & rest), explain))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from vigil.validator import structures
 from vigil.validator.buffers import Buffer
@@ -191,12 +192,15 @@ class Maglev(_TotalRef):
         return super(TableRef, self).length(run)
 
     def _fill(self, run: Run, ids: Value) -> Value:
-        members = []
+        given, unbroken, before = [], TRUE, TRUE
         for when, item in items(run, ids):
             with run.under(when):
-                members.append(when & nonzero(number(run, item)))
+                given.append(ite(when, number(run, item), 0))
+            unbroken, before = unbroken & (before | ~when), when
+        run.require(unbroken, "a filter must not move ids: give 0 for a place with no member")
         choice = run.choice(Contents.of(self.kind, "new").values[0])
-        return self.update(run, self.table(run).fill(run.active, members, choice))
+        table = self.table(run).fill(run.active, [*map(nonzero, given)], choice)
+        return self.update(run, replace(table, builds=(*table.builds, (run.active, tuple(given)))))
 
 
 _REFERENCES: dict[structures.Structure, type[TableRef]] = {

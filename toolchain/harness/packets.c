@@ -1,0 +1,44 @@
+// Makes libVig's packet functions and random numbers act as they do in the counterexample.
+#include "harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names
+WRAP(vig_packet_resize);
+WRAP(vig_checksum);
+WRAP(vig_random);
+
+static uint64_t *draws;
+static size_t planned, drawn;
+
+void will_draw(uint64_t number) {
+  uint64_t *more = realloc(draws, (planned + 1) * sizeof number);
+  if (!more)
+    exit(2);
+  draws = more;
+  draws[planned++] = number;
+}
+
+uint64_t __wrap_vig_random(void) { return drawn < planned ? draws[drawn++] : __real_vig_random(); }
+
+uint16_t __wrap_vig_checksum(const void *bytes, size_t length, uint32_t extra) {
+  need(length <= VIG_MAX_FRAME, "vig_checksum is given too many bytes");
+  return __real_vig_checksum(bytes, length, extra);
+}
+
+// The frame always moves to an allocation of its own size, so that AddressSanitizer sees both an
+// access past its end and the use of an old pointer.
+bool __wrap_vig_packet_resize(vig_packet *pkt, int64_t front, int64_t back) {
+  need(pkt->data == packet.data && pkt->len == packet.len, "the NF changed the fields of *pkt");
+  static _Alignas(2) uint8_t buffer[VIG_MAX_FRAME];
+  vig_packet roomy = {memcpy(buffer, pkt->data, pkt->len), pkt->len, pkt->port, 0, sizeof buffer};
+  bool resized = __real_vig_packet_resize(&roomy, front, back);
+  size_t skew = (uintptr_t)pkt->data % 64;
+  uint8_t *moved = memcpy((uint8_t *)vig_allocate(skew + roomy.len) + skew, roomy.data, roomy.len);
+  free(pkt->data - skew);
+  packet.data = pkt->data = moved;
+  packet.len = pkt->len = roomy.len;
+  return resized;
+}
+// NOLINTEND(bugprone-reserved-identifier)
