@@ -11,6 +11,7 @@ _Static_assert(VIG_MAX_PORTS <= 64, "`unflushed` has a bit for each port");
 static void advance_clock(vig_loop *loop, vig_time now) {
   if (now > loop->now && now < VIG_TIME_END)
     loop->now = now;
+  vig_step_time = loop->now;
 }
 
 static void discard(vig_loop *loop, struct rte_mbuf *frame, vig_event reason) {
@@ -94,8 +95,11 @@ static void drain_outbox(vig_loop *loop) {
 }
 
 static void process(vig_loop *loop, uint16_t from, struct rte_mbuf *frame) {
-  vig_packet packet = {rte_pktmbuf_mtod(frame, uint8_t *), frame->data_len, from};
+  vig_packet packet = {rte_pktmbuf_mtod(frame, uint8_t *), frame->data_len, from, frame->data_off,
+                       frame->buf_len};
   vig_verdict verdict = nf_process(&packet, loop->now);
+  frame->data_off = packet.host_offset;
+  frame->pkt_len = frame->data_len = packet.len;
   if (unlikely(vig_sent.frame_count | vig_sent.record_count))
     drain_outbox(loop);
 

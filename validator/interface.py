@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from vigil.validator.buffers import Buffer, Computed
+from vigil.validator.buffers import Buffer, Input
 from vigil.validator.errors import Location
 from vigil.validator.shapes import Shape
 from vigil.validator.structures import Structure
@@ -31,7 +31,7 @@ MESSAGE_BYTE = Function("msg.data", 0, 255)
 def step_input(entry: str) -> tuple[Buffer, Term] | None:
     """The bytes that an entry point is given, and how many."""
     inputs = {PROCESS: (FRAME_BYTE, FRAME_LENGTH), CONTROL: (MESSAGE_BYTE, MESSAGE_LENGTH)}
-    return (Computed(inputs[entry][0]), inputs[entry][1]) if entry in inputs else None
+    return (Input(inputs[entry][0]), inputs[entry][1]) if entry in inputs else None
 
 
 @dataclass(frozen=True)

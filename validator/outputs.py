@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from vigil.validator import interface
-from vigil.validator.buffers import Buffer, Computed
+from vigil.validator.buffers import Buffer, Deferred
 from vigil.validator.tables import Contents
 from vigil.validator.terms import FALSE, Function, Term, const, eq, ite, total
 from vigil.validator.trace import Sent, Trace
@@ -12,6 +13,13 @@ from vigil.validator.trace import Sent, Trace
 RESULT = Function("out.result", interface.BROADCAST, interface.MAX_PORTS - 1)
 BYTE = Function("out.data", 0, 255)
 LENGTH = Function("out.len", interface.MIN_FRAME, interface.MAX_FRAME)
+# Far wider than a real sum, so that a definition's looser bounds fit without a clamp.
+_SUMS = -(1 << 40), 1 << 40
+WORD_SUM = Function("out.word_sum", *_SUMS)
+
+
+def frame() -> Buffer:
+    return Deferred(BYTE, WORD_SUM)
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,7 @@ class Stream:
     port: Function
     length: Function
     byte: Function
+    word_sum: Function
 
     @staticmethod
     def of(noun: str, most: int, shortest: int, longest: int) -> "Stream":
@@ -32,10 +41,11 @@ class Stream:
             Function(f"out.{noun}.port", 0, interface.MAX_PORTS - 1),
             Function(f"out.{noun}.len", shortest, longest),
             Function(f"out.{noun}.data", 0, 255),
+            Function(f"out.{noun}.word_sum", *_SUMS),
         )
 
     def data(self, place: Term) -> Buffer:
-        return Computed(lambda index: self.byte(place, index))
+        return Deferred(partial(self.byte, place), partial(self.word_sum, place))
 
     def defined_by(self, items: Sequence[Sent]) -> dict[Function, Callable[..., Term]]:
         def pick(place: Term, part: Callable[[Sent], Term], found: Term = FALSE) -> Term:
@@ -49,6 +59,7 @@ class Stream:
             self.port: lambda place: pick(place, lambda i: FALSE if i.port is None else i.port),
             self.length: lambda place: pick(place, lambda i: i.length, const(self.length.lo)),
             self.byte: lambda place, index: pick(place, lambda i: i.data.read(index)),
+            self.word_sum: lambda place, *span: pick(place, lambda i: i.data.word_sum(*span)),
         }
 
 
@@ -69,7 +80,8 @@ def definitions(trace: Trace) -> dict[Function, Callable[..., Term]]:
     if (result := trace.result) is not None:
         found[RESULT] = lambda: result
     if trace.frame is not None:
-        found |= {BYTE: trace.frame.read, LENGTH: lambda: interface.FRAME_LENGTH}
+        found |= {BYTE: trace.frame.read, WORD_SUM: trace.frame.word_sum}
+        found[LENGTH] = lambda: trace.length
     for table in trace.tables.values():
         found |= table.defining(Contents.of(table.kind, "new"))
     return found

@@ -6,6 +6,7 @@ from enum import Enum
 
 from vigil.validator.buffers import Buffer
 from vigil.validator.errors import Location
+from vigil.validator.interface import FRAME_LENGTH
 from vigil.validator.tables import Table
 from vigil.validator.terms import Function, Term
 
@@ -30,6 +31,7 @@ class Trace:
     tables: Mapping[str, Table]
     emitted: tuple[Sent, ...] = ()
     logs: tuple[Sent, ...] = ()
+    length: Term = FRAME_LENGTH  # the frame's, at the end
 
 
 class Severity(Enum):

@@ -34,7 +34,7 @@ int main(void) {
   while (read(STDIN_FILENO, &given, sizeof given) == sizeof given) {
     // A process for each input, so that a sanitizer's finding ends only that one.
     if (fork() == 0) {
-      vig_packet pkt = {malloc(given.len), given.len, given.port};
+      vig_packet pkt = {malloc(given.len), given.len, given.port, 0, 0};
       if (read(STDIN_FILENO, pkt.data, given.len) != given.len)
         abort();
       vig_setting_PORTS = given.ports;

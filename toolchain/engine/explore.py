@@ -3,24 +3,23 @@
 from contextlib import suppress
 
 from vigil.toolchain import ir
+from vigil.toolchain.engine.descriptors import frame_of, give_message, give_packet
 from vigil.toolchain.engine.executor import Executor
 from vigil.toolchain.engine.machine import PathEndsError
 from vigil.toolchain.engine.path import Path
 from vigil.toolchain.engine.stack import MOST_STACK
-from vigil.toolchain.engine.state import RESULT, Contents, State
-from vigil.toolchain.engine.values import Kind, Object, Pointer, Value
+from vigil.toolchain.engine.state import RESULT, State
+from vigil.toolchain.engine.values import Kind, Pointer, Value
 from vigil.validator import interface as inputs
 from vigil.validator.bits import signed
 from vigil.validator.errors import InputError, Location
-from vigil.validator.interface import BROADCAST, DROP, INIT, NOW, PORT, PORTS, PROCESS, Interface
+from vigil.validator.interface import BROADCAST, DROP, INIT, NOW, PORTS, PROCESS, Interface
 from vigil.validator.models import applications
 from vigil.validator.search import Search
 from vigil.validator.solver import Solver
 from vigil.validator.tables import Table
 from vigil.validator.terms import FALSE, TRUE, Term, const, eq, within
 from vigil.validator.trace import Exploration, Trace
-
-_POINTER, _SHORT = ir.Type("ptr", "ptr", 8), ir.Type("int", "i16", 2, 16)
 
 
 def _check_stack(module: ir.Module) -> None:
@@ -40,41 +39,22 @@ def _check_stack(module: ir.Module) -> None:
         )
 
 
-def _descriptor(executor: Executor, state: State, entry: str) -> tuple[Pointer, Object] | None:
-    """The vig_packet or vig_message that an entry point is given, and the bytes behind it."""
-    if (given := inputs.step_input(entry)) is None:
-        return None
-    memory, (buffer, length) = executor.memory, given
-    fields: list[tuple[int, ir.Type, Value]] = [(8, _SHORT, length)]
-    if entry == PROCESS:
-        name, data = "*pkt", Object("pkt->data", length, inputs.FRAME_ADDRESS, Kind.WRITABLE)
-        state.memory[data] = Contents(buffer, memory.clean)
-        fields.append((10, _SHORT, PORT))
-    else:
-        name, data = "*msg", Object("msg->data", length, inputs.MESSAGE_ADDRESS, Kind.CONSTANT)
-        memory.fixed[data] = Contents(buffer, memory.clean)
-    holder, contents = executor.machine.allocate(name, 16, 8, Kind.DESCRIPTOR), memory.blank
-    for offset, type_, value in [(0, _POINTER, Pointer(data)), *fields]:
-        contents = memory.written(state, holder, contents, const(offset), type_, value)
-    memory.fixed[holder] = contents
-    return Pointer(holder), data
-
-
-def _trace(executor: Executor, state: State, entry: str, frame: Object | None) -> Trace:
-    machine, result, data = executor.machine, None, None
+def _trace(executor: Executor, state: State, entry: str) -> Trace:
+    machine, result, data, length = executor.machine, None, None, inputs.FRAME_LENGTH
     machine.where = None
     if entry in (INIT, PROCESS):
         result = machine.integer(
             state, machine.initialised(state, state.registers[RESULT], "a result")
         )
-    if entry == PROCESS and frame and result is not None:
-        result, data = signed(result, 32), state.memory[frame].data
+    if entry == PROCESS and result is not None:
+        frame = frame_of(state)
+        result, data, length = signed(result, 32), state.memory[frame].data, frame.size
         exists = within(result, BROADCAST, PORTS - 1)
         machine.require(
             state, exists, "port", "forwards to port {}, but PORTS is {}", result, PORTS
         )
         executor.memory.require_data(state, frame, FALSE, frame.size, "sends", ~eq(result, DROP))
-    return Trace(state.path.term, result, data, state.tables, state.emitted, state.logs)
+    return Trace(state.path.term, result, data, state.tables, state.emitted, state.logs, length)
 
 
 def explore(module: ir.Module, interface: Interface, entry: str, solver: Solver) -> Exploration:
@@ -82,13 +62,15 @@ def explore(module: ir.Module, interface: Interface, entry: str, solver: Solver)
     executor = Executor(module, interface, entry, Search(interface, solver))
     tables = {kind.name: Table.at_start(kind) for kind in interface.tables}
     start, traces = State(Path(None, TRUE), {}, {}, tables), []
-    given = _descriptor(executor, start, entry)
+    give, args = give_packet if entry == PROCESS else give_message, list[Value]()
+    if given := inputs.step_input(entry):
+        args.append(give(executor.memory, start, *given))
     states = []
     with suppress(PathEndsError):
-        states = executor.call(module.functions[entry], start, [given[0], NOW] if given else [NOW])
+        states = executor.call(module.functions[entry], start, [*args, NOW])
     for state in states:
         with suppress(PathEndsError):
-            traces.append(_trace(executor, state, entry, given[1] if given else None))
+            traces.append(_trace(executor, state, entry))
     machine = executor.machine
     hazards, steps, facts = tuple(machine.hazards), tuple(machine.steps), tuple(machine.facts)
     return Exploration(entry, tuple(traces), hazards, steps, facts)

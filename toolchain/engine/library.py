@@ -4,20 +4,28 @@ from dataclasses import replace
 from itertools import combinations
 
 from vigil.toolchain.contracts import INTEGERS, contracts, shape_of
+from vigil.toolchain.engine.descriptors import PACKET, frame_of, move_frame
 from vigil.toolchain.engine.intrinsics import Call
 from vigil.toolchain.engine.state import Contents
 from vigil.toolchain.engine.values import Kind, Pointer, Value
 from vigil.validator.bits import wrap
 from vigil.validator.buffers import Stored, either, filled
-from vigil.validator.interface import PROCESS, TableType
+from vigil.validator.interface import MAX_FRAME, MIN_FRAME, PROCESS, TableType
 from vigil.validator.shapes import Shape
 from vigil.validator.spec import values as spec
-from vigil.validator.spec.contracts import Contract, Output, OutputBytes, Parameter, Situation
-from vigil.validator.spec.regions import MOST_BYTES, blob
+from vigil.validator.spec.contracts import (
+    Contract,
+    Output,
+    OutputBytes,
+    Parameter,
+    Situation,
+    packet,
+)
+from vigil.validator.spec.regions import MOST_BYTES, Region, blob
 from vigil.validator.spec.state import to_value
 from vigil.validator.spec.structures import reference, structures_of
 from vigil.validator.structures import MAX_MEMBERS
-from vigil.validator.terms import FALSE, TRUE, Function, Term, clamp, const, total
+from vigil.validator.terms import FALSE, TRUE, Function, Term, clamp, const, eq, total
 from vigil.validator.trace import Fact, Sent, Step
 
 
@@ -57,6 +65,15 @@ def _words(call: Call, at: int, count: Term) -> spec.Value:
     return spec.Collection([(count > place, data.read(8 * place, 8)) for place in range(most)])
 
 
+def _packet(call: Call, at: int, may_change: bool) -> spec.Value:
+    pointer, message = call.pointer(at), f"gives {call.name} a packet that is not the step's own"
+    is_holder = const(pointer.target is not None and pointer.target.symbol == PACKET)
+    call.require(is_holder & eq(pointer.offset, 0), "private", message)
+    frame = frame_of(call.state)
+    data = call.memory.bytes_at(call.state, Pointer(frame), frame.size, "gives libVig")
+    return packet(data, frame.size, may_change)
+
+
 def _arguments(call: Call, contract: Contract) -> list[spec.Value]:
     names = [parameter.name for parameter in contract.parameters]
     table: TableType | None = None
@@ -79,6 +96,8 @@ def _arguments(call: Call, contract: Contract) -> list[spec.Value]:
                 data = call.memory.bytes_at(call.state, call.pointer(at), size, "gives libVig")
                 call.require(size <= MOST_BYTES, "precondition", "gives libVig over 65535 bytes")
                 args.append(blob(data, clamp(size, 0, MOST_BYTES)))
+            case "Packet" | "MovedPacket":
+                args.append(_packet(call, at, parameter.kind == "MovedPacket"))
             case "OutBytes":
                 args.append(OutputBytes(size))
             case "Words":
@@ -143,6 +162,8 @@ def call_library(call: Call) -> Value | None:
         machine.facts.append(Fact(~state.path.term | effect.ensured, len(machine.hazards)))
     for pointer, output in outputs:
         _write(call, pointer, output)
+    for moved in (a.store for a in args if isinstance(a, Region) and a.store.writable):
+        move_frame(call.memory, state, moved.buffer, clamp(moved.length, MIN_FRAME, MAX_FRAME))
 
     def on_this_path(items: tuple[Sent, ...]) -> tuple[Sent, ...]:
         return tuple(replace(item, when=state.path.term & item.when) for item in items)

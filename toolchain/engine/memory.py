@@ -169,7 +169,8 @@ class Memory:
 
     def load(self, state: State, pointer: Pointer, type_: ir.Type, align: int) -> Value:
         target, contents = self.access(state, pointer, store_size(type_), False, align)
-        return self._read(state, target, contents, pointer.offset, type_)
+        value = self._read(state, target, contents, pointer.offset, type_)
+        return state.path.narrow(value) if isinstance(value, Term) else value
 
     def _read(
         self, state: State, target: Object, contents: Contents, offset: Term, type_: ir.Type

@@ -73,6 +73,12 @@ class Path:
                     return TRUE
         return condition
 
+    def narrow(self, value: Term) -> Term:
+        """The same value on this path, without the outer choices that a quick look settles."""
+        while value.op == "ite" and (known := self.simplify(value.args[0])).is_const:
+            value = value.args[1 if known is TRUE else 2]
+        return value
+
 
 def join(a: Path, b: Path) -> tuple[Path, Term]:
     """The union of two disjoint paths, and a condition that tells the first from the second."""

@@ -9,13 +9,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vigil.validator.buffers import Buffer
-from vigil.validator.interface import NOW, PORTS
+from vigil.validator.buffers import Buffer, filled
+from vigil.validator.conjuncts import contradictory
+from vigil.validator.interface import MAX_FRAME, NOW, PORTS
 from vigil.validator.models import Model
 from vigil.validator.shapes import Numbers, Shape
 from vigil.validator.spec.expressions import Scope
+from vigil.validator.spec.headers import ETHERNET
 from vigil.validator.spec.library import standard_names
-from vigil.validator.spec.regions import as_bytes
+from vigil.validator.spec.regions import Region, Store, as_bytes, blob
 from vigil.validator.spec.run import Run
 from vigil.validator.spec.source import load
 from vigil.validator.spec.state import Methods, to_numbers, to_value
@@ -29,7 +31,7 @@ from vigil.validator.spec.values import (
     truth,
 )
 from vigil.validator.tables import Table
-from vigil.validator.terms import FALSE, Function, Term, all_of, eq
+from vigil.validator.terms import FALSE, Function, Term, all_of, clamp, eq, within
 from vigil.validator.trace import Sent
 
 # A contract's choices are these unknowns. To an NF's proof each is new and arbitrary; in libVig's
@@ -43,7 +45,9 @@ class Parameter:
     """`kind` is a C integer type, a class of structures.py, or one of these:
 
     Counter; Key or Value, of the table before it; Out[Key], Out[Value] or Out[an integer type];
-    Bytes[length] and OutBytes[length]; Words[count], an array of uint64_t.
+    Bytes[length] and OutBytes[length]; Words[count], an array of uint64_t; Packet, the step's own,
+    as a spec's `pkt`; MovedPacket, which may also be assigned to, and always moves in memory.
+    Out also takes a struct of toolchain/contracts.py.
     """
 
     name: str
@@ -109,6 +113,11 @@ class OutputBytes(Object):
         return NONE
 
 
+def packet(data: Buffer, length: Term, may_change: bool) -> Region:
+    """The argument for a Packet or a MovedPacket. The call leaves its outcome in the `store`."""
+    return Region(Store("the packet", data, length, writable=may_change), ETHERNET)
+
+
 @dataclass(frozen=True)
 class Situation:
     """What a step has done before a call."""
@@ -148,8 +157,10 @@ class Contract:
         result = Definition(written.node, written.source, scope, {}).call(run, args, {})
         if run.gaps or run.comparisons:
             raise run.error("a contract may assume nothing, and compare only a few bytes")
+        # Each read of a header needs that header, which an `if` just before has mostly settled.
+        open_ = (o for o in run.obligations if not contradictory(o.violation))
         return Effect(
-            tuple((o.violation, o.explain(Model()).message) for o in run.obligations),
+            tuple((o.violation, o.explain(Model()).message) for o in open_),
             all_of(run.ensured),
             None if result is NONE else number(run, result),
             run.tables,
@@ -167,12 +178,19 @@ def _ensure(run: Run, condition: Value) -> Value:
     return NONE
 
 
+def _zeros(run: Run, count: Value) -> Value:
+    size = number(run, count)
+    run.require(within(size, 0, MAX_FRAME), f"zeros() makes 0 to {MAX_FRAME} bytes")
+    return blob(filled(FALSE), clamp(size, 0, MAX_FRAME))
+
+
 def load_contracts(paths: Iterable[Path]) -> dict[str, Contract]:
     """A function whose name starts with _ is a helper of its own file's contracts."""
     own: dict[str, Value] = {
         "now": NOW,
         "PORTS": PORTS,
         "ensure": Builtin("ensure", _ensure, (1, 1)),
+        "zeros": Builtin("zeros", _zeros, (1, 1)),
         "any_result": Builtin("any_result", lambda run: run.choice(RESULT)(), (0, 0)),
     }
     common, contracts = Scope(standard_names() | own), {}

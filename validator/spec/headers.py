@@ -4,23 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from vigil.validator.bits import bits, concat
+from vigil.validator.bits import bits, concat, divide_floor
 from vigil.validator.buffers import Buffer, Literal
 from vigil.validator.describe import show_number
-from vigil.validator.terms import (
-    FALSE,
-    TRUE,
-    Term,
-    clamp,
-    const,
-    eq,
-    ite,
-    least,
-    nonzero,
-    remainder,
-    total,
-)
+from vigil.validator.terms import FALSE, TRUE, Term, any_of, clamp, const, eq, ite, least
 
 ETHER_TYPES = {"IPV4": 0x0800, "ARP": 0x0806, "VLAN": 0x8100, "QINQ": 0x88A8, "IPV6": 0x86DD}
 PROTOCOLS = {"ICMP": 1, "TCP": 6, "UDP": 17, "ICMPV6": 58}
@@ -37,6 +26,7 @@ class Span:
     start: Term
     size: Term
     end: Term
+    network: tuple[Layout, Span] | None = None  # the IP header before a transport header
 
     @staticmethod
     def whole(buffer: Buffer, length: Term) -> Span:
@@ -46,6 +36,9 @@ class Span:
         start = self.start + self.size
         size = clamp(self.end - start, 0, self.frame_length.hi)
         return replace(self, start=start, size=size, end=start + size)
+
+    def word_sum(self) -> Term:
+        return self.buffer.word_sum(self.start, self.start + self.size)
 
     def holding(self, start: Term, size: Term | int, condition: Term) -> Span:
         """A header inside this one's frame."""
@@ -127,6 +120,17 @@ TCP = _layout(
 )  # fmt: skip
 UDP = _layout("UDP", src_port=16, dst_port=16, length=16, checksum=_HEX)
 ICMP = _layout("ICMP", type=8, code=8, checksum=_HEX, id=16, seq=16)
+# What an ICMP error quotes is seldom whole, and is sure to hold only 8 bytes of a TCP header.
+_QUOTED = {
+    "ip": Layout("quoted IPv4", IPV4.fields),
+    "ip6": Layout("quoted IPv6", IPV6.fields),
+    "tcp": _layout("quoted TCP", src_port=16, dst_port=16, seq=32),
+    "udp": Layout("quoted UDP", UDP.fields),
+    "icmp": Layout("quoted ICMP", ICMP.fields),
+}
+_ICMPV6 = Layout(ICMP.title, ICMP.fields)
+_ICMP_ERRORS = (3, 4, 5, 11, 12)  # RFC 1122, 3.2.2
+_MODULUS = const(0xFFFF)  # one's-complement addition is addition modulo this
 
 
 def _is_tag(ether_type: Term) -> Term:
@@ -154,63 +158,130 @@ def _arp(frame: Span) -> Span:
     return span.holding(span.start, span.size, eq(lengths[0], 6) & eq(lengths[1], 4))
 
 
-def _ipv4(frame: Span) -> Span:
-    span = _network(frame, "IPV4", IPV4.size)
-    version, words, length = (IPV4.fields[f].read(span) for f in ("version", "ihl", "total_length"))
-    possible = eq(version, 4) & (words >= 5) & (length >= words * 4)
-    span = span.holding(span.start, clamp(words, 5, 15) * 4, possible)
-    return replace(span, end=least(span.start + length, span.frame_length))
+def _stated_end(network: Layout, ip: Span) -> Term:
+    if network is IPV4:
+        return ip.start + IPV4.fields["total_length"].read(ip)
+    return ip.start + IPV6.size + IPV6.fields["payload_length"].read(ip)
 
 
-def _ipv6(frame: Span) -> Span:
-    span = _network(frame, "IPV6", IPV6.size)
-    version, length = (IPV6.fields[name].read(span) for name in ("version", "payload_length"))
-    span = span.holding(span.start, span.size, eq(version, 6))
-    return replace(span, end=least(span.start + IPV6.size + length, span.frame_length))
+def _ip_at(network: Layout, span: Span) -> Span:
+    """The IP header in a place that has room for its fixed part."""
+    version = network.fields["version"].read(span)
+    if network is IPV4:
+        words, length = (IPV4.fields[name].read(span) for name in ("ihl", "total_length"))
+        possible = eq(version, 4) & (words >= 5) & (length >= words * 4)
+        span = span.holding(span.start, clamp(words, 5, 15) * 4, possible)
+    else:
+        span = span.holding(span.start, span.size, eq(version, 6))
+    return replace(span, end=least(_stated_end(network, span), span.frame_length))
 
 
-def _transport(network: Layout, header: Layout, protocol: str) -> Callable[[Span], Span]:
-    def find(ip: Span) -> Span:
-        named = eq(network.fields["next_proto_id"].read(ip), PROTOCOLS[protocol])
-        if network is IPV4:
-            named &= eq(IPV4.fields["fragment_offset"].read(ip), 0)
-        span = ip.holding(ip.start + ip.size, header.size, named)
-        if header is TCP:
-            words = TCP.fields["data_offset"].read(span)
-            return span.holding(span.start, clamp(words, 5, 15) * 4, words >= 5)
-        if header is UDP:
-            length = UDP.fields["length"].read(span)
-            span = span.holding(span.start, span.size, length >= UDP.size)
-            return replace(span, end=least(span.start + length, span.end))
-        return span
-
-    return find
+def _ip(network: Layout, frame: Span) -> Span:
+    return _ip_at(network, _network(frame, network.title.upper(), network.size))
 
 
-def _header_checksum_ok(ip: Span) -> Term:
-    words = (ite(ip.size > at, ip.buffer.read_big(ip.start + at, 2), 0) for at in range(0, 60, 2))
-    plain_sum = total(words)
+def _quoted(network: Layout, icmp: Span) -> Span:
+    kind = ICMP.fields["type"].read(icmp)
+    is_error = any_of(eq(kind, error) for error in _ICMP_ERRORS) if network is IPV4 else kind < 128
+    message = replace(icmp, frame_length=icmp.end)
+    return _ip_at(network, message.holding(icmp.start + icmp.size, network.size, is_error))
+
+
+def _transport(network: Layout, header: Layout, protocol: int, ip: Span) -> Span:
+    named = eq(network.fields["next_proto_id"].read(ip), protocol)
+    if network is IPV4:
+        named &= eq(IPV4.fields["fragment_offset"].read(ip), 0)
+    span = replace(ip, network=(network, ip)).holding(ip.start + ip.size, header.size, named)
+    if header is TCP:
+        words = TCP.fields["data_offset"].read(span)
+        return span.holding(span.start, clamp(words, 5, 15) * 4, words >= 5)
+    if header is UDP:
+        length = UDP.fields["length"].read(span)
+        span = span.holding(span.start, span.size, length >= UDP.size)
+        return replace(span, end=least(span.start + length, span.end))
+    return span
+
+
+def _through_ipv4(find: Callable[[Span], Span], frame: Span) -> Span:
+    return find(_ip(IPV4, frame))
+
+
+def _truncated(network: Layout, ip: Span) -> Term:
+    return _stated_end(network, ip) > ip.frame_length
+
+
+def _enclosed(span: Span) -> Term:
+    assert span.network
+    return span.start + span.size <= span.network[1].end
+
+
+def _residue(plain_sum: Term) -> Term:
+    return divide_floor(plain_sum, _MODULUS)[1]
+
+
+def _stated_length(header: Layout, span: Span) -> Term:
+    """Of a transport header and its payload."""
+    assert span.network
+    if header is UDP:
+        return UDP.fields["length"].read(span)
+    return _stated_end(*span.network) - span.start
+
+
+def _transport_sum(header: Layout, span: Span) -> Term:
+    """The plain sum of what a checksum covers, as far as the packet holds it."""
+    assert span.network
+    network, ip = span.network
+    # A change to the fixed part is then seen to leave the sum of the rest as it was.
+    fixed = replace(span, size=const(header.size))
+    own = fixed.word_sum() + fixed.payload().word_sum()
+    if header is ICMP:
+        return own
+    first, last = network.fields["src"].byte_range.start, network.size
+    addresses = ip.buffer.word_sum(ip.start + first, ip.start + last)
+    protocol = network.fields["next_proto_id"].read(ip)
+    return own + addresses + protocol + _stated_length(header, span)
+
+
+def _transport_residue(header: Layout, span: Span) -> Term:
+    return _residue(_transport_sum(header, span))
+
+
+def _transport_checksum_ok(header: Layout, span: Span) -> Term:
+    assert span.network
+    network, ip = span.network
+    length, plain_sum = _stated_length(header, span), _transport_sum(header, span)
+    whole = _enclosed(span) & (span.start + length <= ip.end)
+    if network is IPV4:
+        whole &= eq(IPV4.fields["more_fragments"].read(ip), 0)
     # The one's-complement sum is 0xFFFF just when the plain one is a positive multiple of it.
-    return nonzero(plain_sum) & eq(remainder(plain_sum, const(0xFFFF)), 0)
+    # A pseudo-header's protocol makes it positive, as an IPv4 header's version does.
+    return whole & eq(_residue(plain_sum), 0) & (plain_sum > 0 if header is ICMP else TRUE)
 
 
-def _through_ipv4(find: Callable[[Span], Span]) -> Callable[[Span], Span]:
-    return lambda frame: find(_ipv4(frame))
+def _add_ip(name: str, network: Layout, icmp: Layout, icmp_protocol: int) -> None:
+    quoted = _QUOTED[name]
+    ETHERNET.children[name] = network, partial(_ip, network)
+    icmp.children["quoted"] = quoted, partial(_quoted, network)
+    protocols = {"tcp": PROTOCOLS["TCP"], "udp": PROTOCOLS["UDP"], "icmp": icmp_protocol}
+    for holder, inner in ((network, {"tcp": TCP, "udp": UDP, "icmp": icmp}), (quoted, _QUOTED)):
+        holder.computed.update(end=lambda ip: ip.end, truncated=partial(_truncated, network))
+        for child, protocol in protocols.items():
+            header = inner[child]
+            holder.children[child] = header, partial(_transport, network, header, protocol)
+            header.computed["enclosed"] = _enclosed
 
 
-for _name, _header in (("tcp", TCP), ("udp", UDP), ("icmp", ICMP)):
-    _protocol = _name.upper()
-    IPV4.children[_name] = _header, _transport(IPV4, _header, _protocol)
-    IPV6.children[_name] = _header, _transport(IPV6, _header, _protocol.replace("ICMP", "ICMPV6"))
-    ETHERNET.children[_name] = _header, _through_ipv4(IPV4.children[_name][1])
-ETHERNET.children.update(
-    vlan=(VLAN, _vlan(1)),
-    inner_vlan=(VLAN, _vlan(2)),
-    arp=(ARP, _arp),
-    ip=(IPV4, _ipv4),
-    ip6=(IPV6, _ipv6),
-)
-IPV4.computed["checksum_ok"] = _header_checksum_ok
+ETHERNET.children.update(vlan=(VLAN, _vlan(1)), inner_vlan=(VLAN, _vlan(2)), arp=(ARP, _arp))
+_add_ip("ip", IPV4, ICMP, PROTOCOLS["ICMP"])
+_add_ip("ip6", IPV6, _ICMPV6, PROTOCOLS["ICMPV6"])
+for _name, (_header, _find) in IPV4.children.items():
+    ETHERNET.children[_name] = _header, partial(_through_ipv4, _find)
+for _header in (IPV4, _QUOTED["ip"]):
+    _header.computed["checksum_residue"] = lambda ip: _residue(ip.word_sum())
+    _header.computed["checksum_ok"] = lambda ip: eq(_residue(ip.word_sum()), 0)
+for _header in (TCP, UDP, ICMP, _ICMPV6):
+    _header.computed["checksum_residue"] = partial(_transport_residue, _header)
+    _header.computed["checksum_ok"] = partial(_transport_checksum_ok, _header)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from vigil.validator import outputs
 from vigil.validator.bits import bitwise, concat, ones, swap_bytes
-from vigil.validator.buffers import Buffer, Computed, Copied, Literal, Stored, either, shifted
+from vigil.validator.buffers import Buffer, Copied, Literal, Stored, either, shifted
 from vigil.validator.describe import bytes_of, show_bytes
 from vigil.validator.models import Model
 from vigil.validator.obligations import Comparison
@@ -165,8 +165,8 @@ class Region(Object):
 
     def field_names(self) -> Iterable[str]:
         layout = self.layout
-        extra = {BYTES.title: (), ETHERNET.title: ("len", "data", "flow", "copy")}
-        own = extra.get(layout.title, ("len", "data", "payload"))
+        extra = {BYTES.title: ("word_sum",), ETHERNET.title: ("len", "data", "flow", "copy")}
+        own = extra.get(layout.title, ("offset", "len", "data", "payload"))
         return (*layout.fields, *layout.children, *layout.computed, *own)
 
     def attribute(self, run: Run, name: str) -> Value:
@@ -183,6 +183,10 @@ class Region(Object):
         match name:
             case "len":
                 return self.length(run)
+            case "offset" if name in self.field_names():
+                return self.read(run).start
+            case "word_sum" if layout is BYTES:
+                return self.read(run).word_sum()
             case "data":
                 return replace(self, layout=BYTES)
             case "payload" if name in self.field_names():
@@ -224,7 +228,7 @@ class Region(Object):
         """A freed field takes the value that the NF gave it."""
         if self.store.name != "pkt":
             raise run.error("only a field of `pkt` can be freed", "assert what matters instead")
-        return Computed(outputs.BYTE)
+        return outputs.frame()
 
     def set_attribute(self, run: Run, name: str, value: Value) -> None:
         if name in self.layout.fields:

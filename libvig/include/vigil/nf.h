@@ -2,6 +2,8 @@
 #ifndef VIGIL_NF_H
 #define VIGIL_NF_H
 
+#include <vigil/checksum.h>
+#include <vigil/clock.h>
 #include <vigil/counter.h>
 #include <vigil/declare.h>
 #include <vigil/emap.h>
@@ -9,10 +11,14 @@
 #include <vigil/maglev.h>
 #include <vigil/map.h>
 #include <vigil/outbox.h>
+#include <vigil/packet.h>
+#include <vigil/parse.h>
 #include <vigil/pool.h>
 #include <vigil/queue.h>
+#include <vigil/random.h>
 #include <vigil/types.h>
 #include <vigil/vector.h>
+#include <vigil/wire.h>
 
 // The number of ports, from 2 to VIG_MAX_PORTS: a setting that every NF has.
 extern const uint16_t PORTS __asm__("vig_setting_PORTS");

@@ -26,11 +26,14 @@ typedef uint64_t vig_bitrate;   // bits per second
 // VIG_DROP, VIG_BROADCAST or vig_forward(port).
 typedef int32_t vig_verdict;
 
-// An NF may change the frame's bytes, but not these three fields.
+// An NF may change the frame's bytes, but not these fields. vig_packet_resize changes those.
 typedef struct {
   uint8_t *data; // valid for `len` bytes until the step ends, and aligned to 2 but no more
   uint16_t len;  // VIG_MIN_FRAME to VIG_MAX_FRAME
   uint16_t port; // where it came in; below PORTS
+  // Not for an NF to read. The frame lies `host_offset` bytes into a buffer that starts at an even
+  // address, and has `host_size` bytes: at least VIG_MAX_FRAME.
+  uint16_t host_offset, host_size;
 } vig_packet;
 
 typedef struct {

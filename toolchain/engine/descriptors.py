@@ -1,0 +1,55 @@
+"""The vig_packet or vig_message that a step is given, and the bytes behind it."""
+
+from vigil.toolchain import ir
+from vigil.toolchain.engine.memory import Memory
+from vigil.toolchain.engine.state import Contents, State
+from vigil.toolchain.engine.values import Kind, Object, Pointer, Value
+from vigil.validator.buffers import Buffer
+from vigil.validator.interface import FRAME_ADDRESS, MESSAGE_ADDRESS, PORT
+from vigil.validator.terms import Term, const
+
+PACKET, _FRAME = "*pkt", "pkt->data"
+_POINTER, _SHORT = ir.Type("ptr", "ptr", 8), ir.Type("int", "i16", 2, 16)
+_SIZE, _ALIGN = 16, 8
+
+
+def _fields(memory: Memory, state: State, holder: Object, data: Object, *more: Term) -> Contents:
+    """The host's own fields stay uninitialised, so an NF cannot use them."""
+    fields: list[tuple[int, ir.Type, Value]] = [(0, _POINTER, Pointer(data))]
+    fields += [(8 + 2 * at, _SHORT, value) for at, value in enumerate((data.size, *more))]
+    contents = memory.blank
+    for offset, type_, value in fields:
+        contents = memory.written(state, holder, contents, const(offset), type_, value)
+    return contents
+
+
+def give_message(memory: Memory, state: State, buffer: Buffer, length: Term) -> Pointer:
+    data = Object("msg->data", length, MESSAGE_ADDRESS, Kind.CONSTANT)
+    holder = memory.machine.allocate("*msg", _SIZE, _ALIGN, Kind.DESCRIPTOR)
+    memory.fixed[data] = Contents(buffer, memory.clean)
+    memory.fixed[holder] = _fields(memory, state, holder, data)
+    return Pointer(holder)
+
+
+def give_packet(memory: Memory, state: State, buffer: Buffer, length: Term) -> Pointer:
+    holder = memory.machine.allocate(PACKET, _SIZE, _ALIGN, Kind.DESCRIPTOR, PACKET)
+    _hold(memory, state, holder, Object(_FRAME, length, FRAME_ADDRESS, Kind.WRITABLE), buffer)
+    return Pointer(holder)
+
+
+def _hold(memory: Memory, state: State, holder: Object, frame: Object, buffer: Buffer) -> None:
+    frame.symbol = _FRAME
+    state.memory[frame] = Contents(buffer, memory.clean)
+    state.memory[holder] = _fields(memory, state, holder, frame, PORT)
+
+
+def frame_of(state: State) -> Object:
+    """The object that pkt->data points to now."""
+    return next(target for target in state.memory if target.symbol == _FRAME)
+
+
+def move_frame(memory: Memory, state: State, buffer: Buffer, length: Term) -> None:
+    """The frame becomes a new object, so each pointer into the old one dangles."""
+    holder = next(target for target in state.memory if target.symbol == PACKET)
+    del state.memory[frame_of(state)]
+    _hold(memory, state, holder, memory.machine.allocate(_FRAME, length, 2, Kind.WRITABLE), buffer)
