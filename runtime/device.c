@@ -8,7 +8,7 @@
 
 _Static_assert(VIG_BUFFER_ROOM >= VIG_MAX_FRAME + RTE_ETHER_CRC_LEN, "a frame fits one buffer");
 
-struct rte_mempool *vig_pool_create(unsigned count) {
+struct rte_mempool *vig_buffers_create(unsigned count) {
   // The cache can hold more than its nominal size, and DPDK wants a pool well above that.
   return rte_pktmbuf_pool_create("frames", count + 2 * POOL_CACHE, POOL_CACHE, 0,
                                  RTE_PKTMBUF_HEADROOM + VIG_BUFFER_ROOM, SOCKET_ID_ANY);

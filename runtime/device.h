@@ -10,7 +10,7 @@
 #define VIG_DESCRIPTORS 512 // in each of a NIC's rings
 
 // A pool from which `count` buffers can be in use at once. NULL, with rte_errno set, on failure.
-struct rte_mempool *vig_pool_create(unsigned count);
+struct rte_mempool *vig_buffers_create(unsigned count);
 
 // Starts a device with `queues` queue pairs and no offloads. Returns 0, or a negated errno.
 int vig_device_start(uint16_t device, uint16_t queues, struct rte_mempool *pool, bool promiscuous);

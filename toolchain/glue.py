@@ -1,8 +1,11 @@
 """Writes the C that defines an NF's settings, tables and counters, and `vig_nf`."""
 
+from collections.abc import Iterator
+
 from vigil.toolchain.program import Program
 from vigil.validator.interface import CONTROL, INIT, TICK, Setting, TableType
-from vigil.validator.structures import EMAP, INDEXED_EMAP, MAGLEV, MAP
+from vigil.validator.shapes import Group, Scalar
+from vigil.validator.structures import EMAP, INDEXED_EMAP, LIST, LPM, MAGLEV, MAP
 
 
 def c_number(value: int) -> str:
@@ -60,9 +63,31 @@ def _table_creation(table: TableType) -> str:
   vig_{table.structure.creator}_create(&vig_state_{name}, (uint64_t)numbers[0]);"""
 
 
+def _columns(member: Scalar | Group, name: str, is_root: bool = True) -> Iterator[str]:
+    if isinstance(member, Scalar):
+        kind = f"VIG_COLUMN_{member.kind.upper()}, VIG_UNIT_{member.unit.upper()}"
+        yield f"{{{c_string(name)}, {member.offset}, {member.width}, {kind}}}"
+        return
+    fields = [field if is_root else f"{name}.{field}" for field in member.names]
+    for at, inner in enumerate(member.members):
+        yield from _columns(inner, fields[at] if fields else f"{name}[{at}]", False)
+
+
+def _loadable_row(table: TableType) -> str:
+    name, structure = table.name, table.structure
+    key_name = "prefix" if structure is LPM else "key"
+    keys = [] if structure is LIST else [*_columns(table.key.root, key_name)]
+    columns = [*keys, *_columns(table.value.root, "value")]
+    return (
+        f'    {{"{name}", VIG_LOAD_{structure.name.upper()}, &vig_state_{name}.table,\n'
+        f"     (const vig_column[]){{{', '.join(columns)}}},\n"
+        f"     {len(keys)}, {len(columns)}, vig_declare_numbers_{name}}},"
+    )
+
+
 def glue_source(program: Program) -> str:
     interface = program.interface
-    counters = interface.counters
+    counters, loaded = interface.counters, [table for table in interface.tables if table.loaded]
     optional = [e if e in interface.entry_points else "NULL" for e in (INIT, TICK, CONTROL)]
     lines = [
         "// Written by vigil from the NF's declarations.",
@@ -76,12 +101,15 @@ def glue_source(program: Program) -> str:
         "static const vig_named_counter counters[] = {",
         *(f'    {{"{name}", &vig_counter_{name}}},' for name in counters),
         "    {NULL, NULL}};",
+        "static const vig_loadable loadables[] = {",
+        *map(_loadable_row, loaded),
+        "    {NULL}};",
         "static void state_create(const uint64_t seed[2]) {",
         "  vig_number numbers[3];",
         *map(_table_creation, interface.tables),
         "}",
         f"const vig_nf_info vig_nf = {{{c_string(program.name)},",
         f"    settings, {len(interface.settings)}, counters, {len(counters)},",
-        f"    state_create, {', '.join(optional)}}};",
+        f"    loadables, {len(loaded)}, state_create, {', '.join(optional)}}};",
     ]
     return "\n".join(lines) + "\n"

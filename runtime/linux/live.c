@@ -69,7 +69,7 @@ static void start_ports(live *run) {
   vig_loop *loop = &run->loop;
   // An interface copies frames at once, but a NIC keeps buffers in both its rings.
   unsigned in_rings = (run->device_count - run->iface_count) * 2 * VIG_DESCRIPTORS;
-  loop->pool = vig_pool_create(in_rings + (loop->port_count + 2) * VIG_BURST);
+  loop->pool = vig_buffers_create(in_rings + (loop->port_count + 2) * VIG_BURST);
   if (!loop->pool)
     vig_eal_fail("allocate buffers for frames", rte_errno);
 
@@ -165,7 +165,7 @@ static void count_missed(live *run) {
   }
 }
 
-static void launch(live *run) {
+static void launch(live *run, const vig_options *options) {
   uint64_t seed[2];
   if (getrandom(seed, sizeof seed, 0) != sizeof seed)
     vig_fail("cannot get a random seed for the hash tables: %s", strerror(errno));
@@ -174,7 +174,7 @@ static void launch(live *run) {
   if (now >= VIG_TIME_END) // the NF's clock would stand still
     vig_fail("the system's date is after the year 2116; correct it");
   run->next_tick = now + VIG_TICK_PERIOD;
-  vig_launch(&run->loop, seed, now);
+  vig_launch(&run->loop, options, seed, now);
 }
 
 int vig_live(const vig_options *options) {
@@ -190,7 +190,7 @@ int vig_live(const vig_options *options) {
   count_ports(&run, options);
   start_ports(&run);
   vig_eal_ready();
-  launch(&run);
+  launch(&run, options);
   announce(&run);
 
   forward(&run);

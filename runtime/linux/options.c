@@ -12,7 +12,8 @@ static const char help[] =
     "  --in PORT=FILE     replay a pcap or pcapng file into a port; ports count from 0\n"
     "  --out DIR          where a replay writes port0.pcap, port1.pcap, ... and log.txt\n"
     "  --iface NAME       run live, with this Linux interface as the next port\n"
-    "  --set NAME=VALUE   change a setting\n"
+    "  --set NAME=VALUE   change a setting, or fill a table: --set 'NAME=ROW;ROW'\n"
+    "  --table NAME=FILE  fill a table from a text file, with one row on each line\n"
     "  --control PATH     messages for nf_control: a text file to replay, or a socket to make\n"
     "  --log FILE         where a live run appends the NF's log records\n"
     "  -- ARGUMENT...     for DPDK's EAL; live, the devices that they name become ports\n"
@@ -30,6 +31,37 @@ static void print_help(void) {
            vig_format_number(setting->unit, setting->least).text,
            vig_format_number(setting->unit, setting->most).text);
   }
+  vig_print_tables();
+}
+
+static char *table_names(void) {
+  char *known = vig_text("%s", vig_nf.loadable_count ? "; its tables are" : "");
+  for (size_t i = 0; i < vig_nf.loadable_count; i++) {
+    char *longer = vig_text("%s%s %s", known, i ? "," : "", vig_nf.loadables[i].name);
+    free(known);
+    known = longer;
+  }
+  return known;
+}
+
+static void add_table(vig_options *options, vig_table_option given) {
+  for (size_t i = 0; i < options->table_count; i++)
+    if (options->tables[i].table == given.table)
+      vig_fail("the table %s is given twice; put all its rows in one place", given.table->name);
+  size_t count = options->table_count++;
+  options->tables = vig_resize(options->tables, (count + 1) * sizeof *options->tables);
+  options->tables[count] = given;
+}
+
+static void take_table(vig_options *options, const char *text) {
+  const char *equals = strchr(text, '=');
+  if (!equals || !equals[1])
+    vig_fail("--table %s: expected NAME=FILE", text);
+  const vig_loadable *table = vig_loadable_find(text, equals - text);
+  if (!table)
+    vig_fail("%s has no table '%.*s' that NF_LOAD names%s", vig_nf.name, (int)(equals - text), text,
+             table_names());
+  add_table(options, (vig_table_option){table, equals + 1, vig_table_file_read(equals + 1)});
 }
 
 static _Noreturn void fail_unknown_setting(const char *name, int length) {
@@ -39,7 +71,8 @@ static _Noreturn void fail_unknown_setting(const char *name, int length) {
     free(known);
     known = longer;
   }
-  vig_fail("%s has no setting '%.*s'; its settings are %s", vig_nf.name, length, name, known);
+  vig_fail("%s has no setting '%.*s'; its settings are %s%s", vig_nf.name, length, name, known,
+           table_names());
 }
 
 static void take_setting(vig_options *options, const char *text) {
@@ -47,6 +80,13 @@ static void take_setting(vig_options *options, const char *text) {
   if (!equals)
     vig_fail("--set %s: expected NAME=VALUE", text);
   const vig_setting *setting = vig_setting_find(text, equals - text);
+  const vig_loadable *table = vig_loadable_find(text, equals - text);
+  // The table `routes` may well have a setting ROUTES for its capacity.
+  if (table && (!setting || strncmp(text, table->name, equals - text) == 0)) {
+    vig_table_text rows = {(const uint8_t *)equals + 1, strlen(equals + 1), true};
+    add_table(options, (vig_table_option){table, NULL, rows});
+    return;
+  }
   if (!setting)
     fail_unknown_setting(text, (int)(equals - text));
 
@@ -109,8 +149,10 @@ typedef struct {
 
 static const option *find_option(const char *word) {
   static const option known[] = {
-      {"--in", take_input, true}, {"--iface", take_iface, true}, {"--set", take_setting, true},
-      {"--out", take_out, false}, {"--log", take_log, false},    {"--control", take_control, false},
+      {"--in", take_input, true},    {"--iface", take_iface, true},
+      {"--set", take_setting, true}, {"--out", take_out, false},
+      {"--log", take_log, false},    {"--control", take_control, false},
+      {"--table", take_table, true},
   };
   size_t length = strcspn(word, "=");
   for (size_t i = 0; i < sizeof known / sizeof *known; i++)

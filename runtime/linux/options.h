@@ -2,7 +2,7 @@
 #ifndef VIGIL_RUNTIME_OPTIONS_H
 #define VIGIL_RUNTIME_OPTIONS_H
 
-#include <vigil/host.h>
+#include "table_files.h"
 
 typedef struct {
   uint16_t port;
@@ -12,6 +12,8 @@ typedef struct {
 typedef struct {
   vig_input_option *inputs; // some for a replay, none for a live run
   size_t input_count;
+  vig_table_option *tables;
+  size_t table_count;
   const char *ifaces[VIG_MAX_PORTS];
   uint16_t iface_count;
   const char *out, *log, *control; // or NULL

@@ -114,7 +114,7 @@ static void create_device(replay *run, unsigned first_port, uint16_t queues) {
 
 static void create_ports(replay *run) {
   unsigned count = run->loop.port_count;
-  run->loop.pool = vig_pool_create(VIG_BURST * (VIG_MAX_EMITS + count));
+  run->loop.pool = vig_buffers_create(VIG_BURST * (VIG_MAX_EMITS + count));
   if (!run->loop.pool)
     vig_eal_fail("allocate buffers for frames", rte_errno);
   for (unsigned port = 0; port < count; port += QUEUES_PER_DEVICE)
@@ -216,11 +216,11 @@ static void deliver_burst(replay *run, input *in) {
   collect(run);
 }
 
-static void play(replay *run) {
+static void play(replay *run, const vig_options *options) {
   static const uint64_t seed[2] = {0x243f6a8885a308d3, 0x13198a2e03707344}; // any would do
   vig_time time = next_time(run);
   run->now = run->last_tick = time == NEVER ? 0 : time;
-  vig_launch(&run->loop, seed, run->now);
+  vig_launch(&run->loop, options, seed, run->now);
   collect(run);
   for (; time != NEVER && !vig_stop_signal(); time = next_time(run)) {
     if (time > run->now)
@@ -248,7 +248,7 @@ int vig_replay(const vig_options *options) {
   create_ports(&run);
   vig_eal_ready();
 
-  play(&run);
+  play(&run, options);
 
   vig_process_stopping();
   int interruption = vig_stop_signal();

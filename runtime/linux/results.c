@@ -41,6 +41,8 @@ static void refuse_same_file(const char *output, const char *input) {
 static void protect_inputs(const char *output, const vig_options *options) {
   for (size_t i = 0; i < options->input_count; i++)
     refuse_same_file(output, options->inputs[i].path);
+  for (size_t i = 0; i < options->table_count; i++)
+    refuse_same_file(output, options->tables[i].path);
   refuse_same_file(output, options->control);
 }
 

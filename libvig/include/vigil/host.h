@@ -28,12 +28,34 @@ typedef struct {
   const vig_counter *counter;
 } vig_named_counter;
 
+// One field of a key or a value.
+typedef struct {
+  const char *name;
+  uint16_t offset, width; // in bits
+  enum { VIG_COLUMN_UNSIGNED, VIG_COLUMN_SIGNED, VIG_COLUMN_BOOL, VIG_COLUMN_BYTES } kind;
+  vig_unit unit;
+} vig_column;
+
+// A table of NF_LOAD. A host may fill it before nf_init, through libVig's functions, with keys and
+// values that fit their C types, and values within their bounds.
+typedef struct {
+  const char *name;
+  enum { VIG_LOAD_MAP, VIG_LOAD_LIST, VIG_LOAD_LPM } kind;
+  const vig_table *table;
+  const vig_column *columns; // the key's, or an lpm's prefix, and then the value's
+  size_t key_columns, column_count;
+  // Gives the capacity and, if the values have bounds, the least and the greatest. Says how many.
+  int (*declared_numbers)(vig_number numbers[3]);
+} vig_loadable;
+
 typedef struct {
   const char *name;
   const vig_setting *settings; // PORTS comes first
   size_t setting_count;
   const vig_named_counter *counters;
   size_t counter_count;
+  const vig_loadable *loadables;
+  size_t loadable_count;
   // Creates the structures, once the settings are final. The seed keys their hashing.
   void (*state_create)(const uint64_t seed[2]);
   // NULL where the NF has none. nf_process is always there, and is called by name.
@@ -63,8 +85,14 @@ typedef struct {
 
 extern vig_outbox vig_sent;
 
+// What vig_now gives. The host sets it to each step's `now`.
+extern vig_time vig_step_time;
+
+// Keys vig_random, and starts its sequence afresh. The host calls it before the first step.
+void vig_random_seed(const uint64_t seed[2]);
+
 // The host defines this: zeroed bytes that nothing else uses, aligned to 64. It is called only at
-// start-up, and does not return if there is no room.
+// start-up, and does not return if there is no room. Much of it may never be touched.
 void *vig_allocate(size_t size);
 
 #endif
