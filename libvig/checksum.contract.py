@@ -3,8 +3,7 @@
 
 def vig_checksum(data: Bytes[length], length: uint64_t, extra: uint32_t) -> uint16_t:
     assert length <= 9216, "a checksum covers at most 9216 bytes"
-    total = data.word_sum + extra
-    return -total % 0xFFFF if total else 0xFFFF
+    return -(data.word_sum + extra) % 0xFFFF if extra or data.word_sum else 0xFFFF
 
 
 def vig_checksum_update16(checksum: uint16_t, before: uint16_t, after: uint16_t) -> uint16_t:

@@ -142,7 +142,7 @@ class Input(Computed):
         self._byte = byte
 
     def _is_plain(self, offset: Term, size: int) -> bool:
-        return size > 1  # a field is then one term, whether it is read whole or by bytes
+        return True  # a field is then one term, however its offset was put together
 
     def _sum(self, start: Term, end: Term, anchor: Term) -> Term:
         if (end - start).hi <= SHORT:
@@ -312,7 +312,7 @@ class _Either(Buffer):
 
     def _sum(self, start: Term, end: Term, anchor: Term) -> Term:
         yes, no = (side.word_sum(start, end, anchor) for side in (self.yes, self.no))
-        return ite(self.condition, yes, no)
+        return no + ite(self.condition, yes - no, 0)  # what both have in common stays outside
 
 
 def either(condition: Term, yes: Buffer, no: Buffer) -> Buffer:

@@ -1,6 +1,6 @@
 """What a condition says outright, with no need for a solver."""
 
-from vigil.validator.terms import Term
+from vigil.validator.terms import FALSE, Term
 
 
 def conjuncts(condition: Term) -> set[Term]:
@@ -16,4 +16,4 @@ def conjuncts(condition: Term) -> set[Term]:
 def contradictory(condition: Term) -> bool:
     """True is certain: it says both something and its opposite."""
     parts = conjuncts(condition)
-    return any(part.op == "not" and part.args[0] in parts for part in parts)
+    return FALSE in parts or any(part.op == "not" and part.args[0] in parts for part in parts)

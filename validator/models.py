@@ -1,6 +1,6 @@
 """Walking terms: their value under a model, and substitution."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
 from vigil.validator import bits
 from vigil.validator.terms import (
@@ -64,6 +64,24 @@ class Model:
         points.update((t.param, {(): value}) for t, value in values.items() if not t.is_const)
         return Model(points, self.rules)
 
+    def function_of(self, variables: Sequence[Term], root: Term) -> Callable[..., int]:
+        """The term's value as these unknown numbers vary."""
+        varying, steps = set(variables), []
+        for term in subterms([root]):
+            if not varying.isdisjoint(term.args):
+                varying.add(term)
+                steps.append(term)
+        used = (root, *(arg for step in steps for arg in step.args))
+        values = {term: self(term) for term in used if term not in varying}
+
+        def value(*numbers: int) -> int:
+            values.update(zip(variables, numbers, strict=True))
+            for step in steps:
+                values[step] = self._apply(step, [values[arg] for arg in step.args])
+            return values[root]
+
+        return value
+
     def with_definitions(self, definitions: Definitions) -> "Model":
         """The same model, where these unknowns stand for terms over the others."""
 
@@ -117,6 +135,10 @@ class Substitution:
     def __init__(self, definitions: Definitions) -> None:
         self._definitions = definitions
         self._done: dict[Term, Term] = {}
+
+    def fix(self, results: Mapping[Term, Term]) -> None:
+        """Replaces these whole terms too."""
+        self._done.update(results)
 
     def __call__(self, root: Term) -> Term:
         done = self._done
@@ -186,3 +208,15 @@ def specialise(term: Term, model: Model, variables: Iterable[Term]) -> Term:
             open_terms.add(part)
             done[part] = _rebuild(part, tuple(done[arg] for arg in part.args))
     return done[term]
+
+
+def without(root: Term, operators: Container[str]) -> Term:
+    """The term with a new unknown for each use of these operators. That only adds models."""
+    done: dict[Term, Term] = {}
+    for term in subterms([root]):
+        args = tuple(done[arg] for arg in term.args)
+        if term.op in operators:
+            done[term] = Function(f"opaque #{term.serial}", term.lo, term.hi)()
+        else:
+            done[term] = term if args == term.args else clamp(_rebuild(term, args), term.lo, term.hi)
+    return done[root]

@@ -63,6 +63,7 @@ class StepClaims:
     reach: dict[Location, Term]  # when each claim applies
     gaps: tuple[Gap, ...]
     comparisons: tuple[Comparison, ...]
+    holes: tuple[Gap, ...]  # the gaps that come from reading what the input lacks
 
 
 @dataclass(frozen=True)

@@ -293,7 +293,8 @@ def _spec(stages: Sequence[_Stage], spec: Spec) -> Finding:
     unreached = tuple(Note(site, texts[hit]) for site, hit in reached.items() if not hit)
     gaps: dict[Note, dict[str, list[Term]]] = {}
     for entry, step in spec.steps.items():
-        for gap in step.gaps:
+        holes = set(step.holes)  # a complete spec has just been proved to have none
+        for gap in (gap for gap in step.gaps if not (spec.complete and gap in holes)):
             note = Note(Location(gap.where.file, gap.where.line), gap.assumption or "this holds")
             gaps.setdefault(note, {}).setdefault(entry, []).append(gap.condition)
     assumed = tuple(note for note, when in gaps.items() if _happens(cases, when) is not False)

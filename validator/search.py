@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from vigil.validator import real_sums, world
+from vigil.validator import real_sums, residues, world
 from vigil.validator.errors import UndecidedError
 from vigil.validator.interface import (
     BEFORE,
@@ -27,6 +27,7 @@ from vigil.validator.terms import FALSE, TRUE, Term, all_of, const, unknown
 from vigil.validator.world import Snapshot
 
 _MOST_ROUNDS, _MOST_INSTANCES, _MOST_CHECKS = 24, 2000, 300_000
+_MOST_OUTLINES = 200
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,23 @@ class Search:
         """False is certain. True may not be, since invariants and comparisons are left out."""
         return self.solver.solve(self._closed(condition), patience) is not None
 
+    def _solve(self, query: Term, patience: float | None) -> Model | None:
+        """Leaves the solver only as much of the arithmetic of checksums as algebra cannot do."""
+        outline = residues.Outline({})
+        for _ in range(_MOST_OUTLINES):
+            if not (used := residues.outer_residues(query)):
+                break
+            if (rough := self.solver.solve(outline(query), patience)) is None:
+                return None
+            if rough(query):
+                return rough
+            model = residues.OutlineModel(rough.points)
+            lemma = all_of(residues.lemmas(used, model))
+            query &= lemma
+            if model(lemma):
+                break
+        return self.solver.solve(query, patience)
+
     def find(
         self,
         condition: Term,
@@ -78,7 +96,7 @@ class Search:
         for round_ in range(_MOST_ROUNDS):
             condition &= self._instances(condition) if round_ < 3 else TRUE
             query = self._closed(condition)
-            if (model := self.solver.solve(query, patience)) is None:
+            if (model := self._solve(query, patience)) is None:
                 return None
             uses = applications([query])
             tables = tuple(world.snapshot(kind, uses, model) for kind in self.interface.tables)

@@ -61,7 +61,7 @@ def _wishes(interface: Interface, condition: Term) -> Iterator[Term]:
     yield from (MESSAGE_LENGTH <= 16, eq(PORT, 0), eq(NOW, 10**9), NOW <= 3600 * 10**9)
     frame, used = Computed(FRAME_BYTE), set(subterms([condition]))
     yield from (eq(frame.read_big(at, 6), 0x020000000002 - at // 6) for at in (6, 0))
-    if FRAME_BYTE(12) in used and FRAME_BYTE(14) in used:
+    if FRAME_BYTE(12) in used and any(t.param == FRAME_BYTE and t.args[0].lo == 14 for t in used):
         ipv4 = eq(frame.read_big(12, 3), 0x080045)
         yield ipv4
         yield ipv4 & eq(frame.read_big(16, 2), FRAME_LENGTH - 14)

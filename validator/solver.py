@@ -8,6 +8,7 @@ import z3
 from vigil.validator.bits import BITWISE
 from vigil.validator.errors import UndecidedError
 from vigil.validator.models import Model, subterms
+from vigil.validator.residues import is_residue
 from vigil.validator.smtlib import BitVectors, Encoding, Integers, name
 from vigil.validator.terms import FALSE, Function, Term
 
@@ -75,7 +76,7 @@ class Solver:
 
     def _model(self, encoding: Encoding, unknowns: list[Term]) -> Model:
         raw = {}
-        text = self._run(f"(get-value ({' '.join(map(name, unknowns))}))")
+        text = self._run(f"(get-value ({' '.join(map(name, unknowns))}))") if unknowns else ""
         for symbol, hexadecimal, binary, negative, word in _VALUE.findall(text):
             if hexadecimal or binary:
                 raw[symbol] = int(hexadecimal, 16) if hexadecimal else int(binary, 2)
@@ -92,7 +93,8 @@ class Solver:
 def _attempts(condition: Term) -> Iterator[tuple[Encoding, float]]:
     """Both encodings by turns, the likelier first, for longer each time."""
     terms = subterms([condition])
-    arithmetic = any(term.op in ("mul", "div", "rem") for term in terms)
+    # What search.py leaves of a checksum is mostly to find an example, which bits do well.
+    arithmetic = any(term.op in ("mul", "div", "rem") and not is_residue(term) for term in terms)
     logic = any(term.op in BITWISE for term in terms)
     order = [Integers(), BitVectors()] if arithmetic and not logic else [BitVectors(), Integers()]
     for power in range(10):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from vigil.validator.conjuncts import contradictory
 from vigil.validator.errors import InputError, Location
 from vigil.validator.interface import (
     CONTROL,
@@ -115,8 +116,9 @@ def _step(entry: str, files: Files, source: Source, declared: Scope, complete: b
         expect_table(run, table, complete, top)
     for stream in (EMITTED, LOGGED):
         expect_sent(run, stream, complete, top)
-    obligations = tuple(o for o in run.obligations + run.on_output if o.violation is not FALSE)
-    return StepClaims(obligations, run.reach, tuple(run.gaps), tuple(run.comparisons))
+    obligations = tuple(o for o in run.obligations + run.on_output if not contradictory(o.violation))
+    gaps, comparisons = tuple(run.gaps), tuple(run.comparisons)
+    return StepClaims(obligations, run.reach, gaps, comparisons, tuple(run.holes))
 
 
 def _forbid(run: Run, condition: Term, where: Location, reason: str) -> None:

@@ -249,13 +249,14 @@ def _transport_residue(header: Layout, span: Span) -> Term:
 def _transport_checksum_ok(header: Layout, span: Span) -> Term:
     assert span.network
     network, ip = span.network
-    length, plain_sum = _stated_length(header, span), _transport_sum(header, span)
-    whole = _enclosed(span) & (span.start + length <= ip.end)
+    holds = _enclosed(span) & (span.start + _stated_length(header, span) <= ip.end)
     if network is IPV4:
-        whole &= eq(IPV4.fields["more_fragments"].read(ip), 0)
+        holds &= eq(IPV4.fields["more_fragments"].read(ip), 0)
     # The one's-complement sum is 0xFFFF just when the plain one is a positive multiple of it.
     # A pseudo-header's protocol makes it positive, as an IPv4 header's version does.
-    return whole & eq(_residue(plain_sum), 0) & (plain_sum > 0 if header is ICMP else TRUE)
+    if header is ICMP:
+        holds &= (span.buffer.read_big(span.start, ICMP.size) > 0) | (span.payload().word_sum() > 0)
+    return holds & eq(_transport_residue(header, span), 0)
 
 
 def _add_ip(name: str, network: Layout, icmp: Layout, icmp_protocol: int) -> None:
