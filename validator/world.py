@@ -23,6 +23,7 @@ from vigil.validator.terms import (
     const,
     eq,
     total,
+    within,
 )
 
 Uses = dict[Function, list[Term]]
@@ -92,7 +93,27 @@ def table_axioms(kind: TableType, uses: Uses) -> Term:
         facts.append(eq(size, 0) | ((lo <= hi) & (lo <= scalar.hi) & (hi >= scalar.lo)))
     if kind.structure.finite and not kind.structure.dense:
         facts.append(_counting_axioms(kind, keys, uses))
+    if indices := _indices_in(uses, kind):
+        # Entries have distinct indices below the capacity, so each free one leaves room for one.
+        firsts = _first_uses([(index,) for index in indices])
+        free = (
+            first & within(index, 0, kind.capacity - 1) & ~_holds_index(start, index)
+            for index, first in zip(indices, firsts, strict=True)
+        )
+        facts.append(size + total(free) <= kind.capacity)
     return all_of(facts)
+
+
+def _holds_index(start: Contents, index: Term) -> Term:
+    key = [function(index) for function in start.key_at]
+    return start.has(*key) & eq(start.extra(*key), index)
+
+
+def _indices_in(uses: Uses, kind: TableType) -> list[Term]:
+    """Those at which an entry is looked for."""
+    key_at, keys = Contents.of(kind, "old").key_at, set(keys_in(uses, kind))
+    indices = dict.fromkeys(use.args[0] for function in key_at for use in uses.get(function, ()))
+    return [index for index in indices if tuple(function(index) for function in key_at) in keys]
 
 
 def _counting_axioms(kind: TableType, keys: list[Numbers], uses: Uses) -> Term:
@@ -250,9 +271,14 @@ def snapshot(kind: TableType, uses: Uses, model: Model) -> Snapshot:
             first = sum(filler.count for filler in fillers)
             stamp = min(following - 1, model(BEFORE), start.stamp.hi)
             fillers.append(Filler(first, missing, rows[0].value if rows else value, stamp))
-    asked = {model(use.args[0]) for function in start.key_at for use in uses.get(function, ())}
-    unused = frozenset(asked - {row.extra for row in rows})
-    return Snapshot(kind, tuple(rows), tuple(absent), tuple(fillers), model(start.count(0)), unused)
+    size, capacity = model(start.count(0)), model(kind.capacity)
+    # Fillers keep clear of every index in use, or if there is no room, of those that matter most.
+    others_asked = (use.args[0] for function in start.key_at for use in uses.get(function, ()))
+    asked = dict.fromkeys(map(model, (*_indices_in(uses, kind), *others_asked)))
+    held = {row.extra for row in rows}
+    unused = [index for index in asked if 0 <= index < capacity and index not in held]
+    spared = frozenset(unused[: capacity - size])
+    return Snapshot(kind, tuple(rows), tuple(absent), tuple(fillers), size, spared)
 
 
 def _rules(table: Snapshot, model: Model) -> dict[Function, Callable[..., int]]:

@@ -10,6 +10,7 @@ from vigil.validator.spec.expressions import STEP_ONLY, Evaluator, Scope
 from vigil.validator.spec.run import Run
 from vigil.validator.spec.state import TableRef, to_value
 from vigil.validator.spec.values import Choice, Record, Value
+from vigil.validator.structures import POOL
 from vigil.validator.tables import Table
 from vigil.validator.terms import TRUE, any_of
 
@@ -35,7 +36,8 @@ class _Reader:
         entry = self.run.tables[kind.name].entry(key)
         self.keys.append((kind, key))
         self.run.guard &= entry.present
-        return to_value(kind.key, key), to_value(kind.value, entry.value)
+        value = entry.stamp if kind.structure is POOL else to_value(kind.value, entry.value)
+        return to_value(kind.key, key), value
 
     def bind_fields(self, node: ast.expr, interface: Interface) -> None:
         """A bare name that is a field of just one table's values stands for it in every entry."""

@@ -28,7 +28,7 @@ from vigil.validator.spec.values import (
     each,
     number,
 )
-from vigil.validator.structures import LPM, MAGLEV, MAX_MEMBERS
+from vigil.validator.structures import LPM, MAGLEV
 from vigil.validator.tables import Table, Total
 from vigil.validator.terms import FALSE, TRUE, Term, all_of, any_of, const, eq, ite
 from vigil.validator.trace import Sent
@@ -263,7 +263,7 @@ def expect_table(run: Run, table: Table, complete: bool, default: Location) -> N
     same = wanted.same(got, run.fresh(0, interface.MAX_FRAME - 1))
     aside = "{} routes", table.size, left.size  # what else must match, that no entry shows
     if isinstance(table, Total) and kind.structure is MAGLEV:
-        place = run.fresh(0, MAX_MEMBERS)
+        place = run.fresh(0, (1 << 32) - 1)
         aside = "a member's id is {}", table.member_id(place), left.start.member_id(place)
     rest = eq(*aside[1:]) if kind.structure in (LPM, MAGLEV) else TRUE
 

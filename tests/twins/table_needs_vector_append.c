@@ -1,0 +1,12 @@
+// A precondition of vector_append: the value must be within the bounds.
+// with BUG: refuted
+// says: vector_append: the value must be within the bounds
+#include <string.h>
+#include <vigil/nf.h>
+
+NF_STATE(t, list, 4, uint16_t, 0, PORTS - 1);
+
+vig_verdict nf_process(vig_packet *pkt, vig_time now) {
+  vector_append(t, &(uint16_t){pkt->port + BUG});
+  return VIG_DROP;
+}
