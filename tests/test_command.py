@@ -12,7 +12,7 @@ from kit import PASS_THROUGH, ROOT, VIGIL, counterexample, verify, vigil, write_
 from scapy.utils import rdpcap
 from vigil.toolchain.supervise import supervise
 from vigil.toolchain.verify import ASSUMPTIONS
-from vigil.validator import interface
+from vigil.validator import interface, structures
 from vigil.validator.errors import UndecidedError
 
 COMPLETE = "COMPLETE = True\nreturn (1 if port == 0 else 0), pkt\n"
@@ -44,7 +44,11 @@ def test_the_prover_and_the_headers_agree_on_the_limits(tmp_path):
     names = [n for n in dir(interface) if n.startswith(("MAX_", "MIN_"))]
     names += ["TIME_END", "DROP", "BROADCAST"]
     checks = [f'_Static_assert(VIG_{n} == {getattr(interface, n)}, "{n}");' for n in names]
+    limits = {n: getattr(structures, n) for n in dir(structures) if n.startswith("MAX_")}
+    checks += [f'_Static_assert(VIG_{n} == {most}, "{n}");' for n, most in limits.items()]
     assert len(names) >= 10
+    assert len(limits) >= 4
+    assert structures.QUEUE.extra == (interface.MIN_FRAME, interface.MAX_FRAME)
     assert verify(write_nf(tmp_path, before="\n".join(checks)))["verdict"] == "proved"
 
 
