@@ -1,4 +1,5 @@
 # make verify [NF=bridge] [SPEC=file] [LAYER=nf]   prove one NF, or every shipped one
+# make verify-libvig [SEED=1]                     prove the library
 # make test                                        run the tests
 # make lint                                        check formatting, lints and types
 
@@ -14,7 +15,7 @@ TIDY := xargs -r -P 2 -I {} clang-tidy-19 --quiet
 TIDY_FLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -fno-caret-diagnostics -Ilibvig/include
 PRINT_RUNTIME_FLAGS := from vigil.toolchain.build import runtime_flags; print(*runtime_flags())
 
-.PHONY: verify test lint lint-python lint-types lint-c setup
+.PHONY: verify verify-libvig test lint lint-python lint-types lint-c setup
 
 verify: setup
 ifdef NF
@@ -26,6 +27,9 @@ else
 	for nf in $(SHIPPED); do $(BIN)/vigil verify $$nf $(VERIFY_OPTIONS) || failed="$$failed $$nf"; done; \
 	[ -z "$$failed" ] || { echo "Not proved:$$failed" >&2; exit 1; }
 endif
+
+verify-libvig: setup
+	@$(BIN)/vigil verify-libvig $(if $(SEED),--seed $(SEED))
 
 test: setup
 	$(BIN)/pytest -n 2

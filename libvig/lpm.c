@@ -30,9 +30,9 @@ static vig_route *route_of(const vig_table *table, uint32_t route) {
 }
 
 // Record 0 has the length 0, so an entry with no route is always taken.
-static void cover(const vig_table *table, vig_trie_entry *level, uint32_t first, uint32_t count,
+static void cover(const vig_table *table, vig_trie_entry *level, size_t first, size_t count,
                   uint32_t route) {
-  for (uint32_t at = first; at < first + count; at++)
+  for (size_t at = first; at < first + count; at++)
     if (route_of(table, level[at].route)->length <= route_of(table, route)->length)
       level[at].route = route;
 }
@@ -54,7 +54,7 @@ bool lpm_add(const vig_lpm *routes, uint32_t prefix, uint64_t length, const void
   }
   if (!state->top[in_top].child)
     state->top[in_top].child = ++state->middle_used;
-  uint32_t node = state->top[in_top].child * NODE_ENTRIES, byte = prefix >> 8 & 255;
+  size_t node = (size_t)state->top[in_top].child * NODE_ENTRIES, byte = prefix >> 8 & 255;
   if (length <= 24) {
     uint32_t spare = 24 - length;
     cover(table, state->middle, node + (byte >> spare << spare), 1u << spare, route);
@@ -62,7 +62,7 @@ bool lpm_add(const vig_lpm *routes, uint32_t prefix, uint64_t length, const void
   }
   if (!state->middle[node + byte].child)
     state->middle[node + byte].child = ++state->bottom_used;
-  node = state->middle[node + byte].child * NODE_ENTRIES;
+  node = (size_t)state->middle[node + byte].child * NODE_ENTRIES;
   uint32_t spare = 32 - length;
   cover(table, state->bottom, node + ((prefix & 255) >> spare << spare), 1u << spare, route);
   return true;
@@ -73,10 +73,10 @@ bool lpm_lookup(const vig_lpm *routes, uint32_t address, void *value) {
   const vig_trie_entry *entry = &state->top[address >> 16];
   uint32_t route = entry->route;
   if (entry->child) {
-    entry = &state->middle[entry->child * NODE_ENTRIES + (address >> 8 & 255)];
+    entry = &state->middle[(size_t)entry->child * NODE_ENTRIES + (address >> 8 & 255)];
     route = entry->route ? entry->route : route;
     if (entry->child) {
-      entry = &state->bottom[entry->child * NODE_ENTRIES + (address & 255)];
+      entry = &state->bottom[(size_t)entry->child * NODE_ENTRIES + (address & 255)];
       route = entry->route ? entry->route : route;
     }
   }

@@ -20,10 +20,12 @@ import typer
 from vigil.toolchain import build as builder
 from vigil.toolchain import run as runner
 from vigil.toolchain.doctor import checks
+from vigil.toolchain.libproof.command import verify_libvig
 from vigil.toolchain.locate import files_in, locate
 from vigil.toolchain.new import FILES, create
+from vigil.toolchain.paths import LIBVIG
 from vigil.toolchain.program import compile_nf
-from vigil.toolchain.report_data import BAD_INPUT, Data, error_data, report_data
+from vigil.toolchain.report_data import BAD_INPUT, EXIT_CODES, Data, error_data, report_data
 from vigil.toolchain.report_text import print_data
 from vigil.toolchain.supervise import supervise
 from vigil.toolchain.verify import Report, verify
@@ -142,6 +144,17 @@ def verify_command(
         findings = [Finding("safety", Verdict.UNDECIDED, reason)]
         data = report_data(Report(nf, findings, None, {}, True, time.monotonic() - started))
     _finish(data, as_json)
+
+
+@app.command("verify-libvig")
+def verify_libvig_command(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Functions, or files' stems.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=10**6, help="For the solver's choices.")] = 0,
+) -> None:
+    """Prove libVig's C against its contracts, for every capacity."""
+    raise typer.Exit(EXIT_CODES[verify_libvig(LIBVIG, names or [], seed)])
 
 
 @app.command("run", add_help_option=False)

@@ -78,6 +78,7 @@ class Function:
     where: Location | None
     parameters: tuple[Parameter, ...]
     blocks: tuple[tuple[Instruction, ...], ...]  # none, if it is only declared
+    exported: bool = True
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from vigil.toolchain import ir, llvm
 from vigil.toolchain.llvm import Ref
-from vigil.toolchain.paths import LIBVIG
+from vigil.toolchain.paths import INCLUDE, PLAIN_LIBC
 from vigil.validator.errors import Location
 
 _OPCODES = {
@@ -56,8 +56,9 @@ _FLOATING = ("half", "bfloat", "float", "double", "x86_fp80", "fp128")
 # Values of LLVMValueKind.
 _BLOCK, _SYMBOLS, _EXPRESSION, _INTEGER = 1, (5, 8), 10, 18
 _AGGREGATES, _ZEROS, _UNDEFINED = (11, 12, 16), (15, 20), (14, 25)
+_LOCAL_LINKAGES = (8, 9)
 _HARMLESS_METADATA = ("dbg", "nosanitize", "llvm.loop", "prof", "noundef", "range", "unpredictable")
-_SYSTEM_FOLDERS = ("/usr/include/", "/usr/lib/", f"{LIBVIG}/")
+_SYSTEM_FOLDERS = ("/usr/include/", "/usr/lib/", f"{INCLUDE}/", f"{PLAIN_LIBC}")
 
 
 def source_location(value: Ref, column: bool = False) -> Location | None:
@@ -256,6 +257,7 @@ class _Reader:
             source_location(ref),
             tuple(self._parameter(ref, at, param) for at, param in enumerate(params, 1)),
             tuple(tuple(map(self.instruction, body)) for body in blocks.values()),
+            self.c.GetLinkage(ref) not in _LOCAL_LINKAGES,
         )
 
     def variable(self, ref: Ref) -> ir.Global:

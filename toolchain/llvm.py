@@ -37,7 +37,8 @@ _SIGNATURES = {
         GetExact GetAlignment IsInBounds GetOrdering GetNumArgOperands GetNumOperandBundles
         GetNumIndices IsDeclaration IsGlobalConstant GetDebugLocLine GetDebugLocColumn
         GetFunctionCallConv GetInstructionCallConv IsFunctionVarArg CountParams IsStringAttribute
-        GetEnumAttributeKind GetPointerAddressSpace TypeIsSized IsConstantString GetIntrinsicID""",
+        GetEnumAttributeKind GetPointerAddressSpace TypeIsSized IsConstantString GetIntrinsicID
+        GetLinkage""",
     "upp": "LinkModules2",
     "uppp": "ParseBitcodeInContext2",
     "upu": "GetAttributeCountAtIndex GetCallSiteAttributeCount ValueMetadataEntriesGetKind",

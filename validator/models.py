@@ -218,5 +218,7 @@ def without(root: Term, operators: Container[str]) -> Term:
         if term.op in operators:
             done[term] = Function(f"opaque #{term.serial}", term.lo, term.hi)()
         else:
-            done[term] = term if args == term.args else clamp(_rebuild(term, args), term.lo, term.hi)
+            done[term] = (
+                term if args == term.args else clamp(_rebuild(term, args), term.lo, term.hi)
+            )
     return done[root]

@@ -7,6 +7,7 @@ from vigil.validator.bits import ones, signed_width
 from vigil.validator.models import applications, subterms
 from vigil.validator.terms import TRUE, Function, Term, addends, all_equal, eq, linear
 
+_TIDY = "simplify propagate-values solve-eqs"
 _LOGICAL = {"le", "eq", "not", "and", "ite", "apply"}
 
 
@@ -33,6 +34,8 @@ def _congruence(conditions: list[Term]) -> list[Term]:
 
 class Encoding(ABC):
     """What both encodings share: the logic, and the order of definitions."""
+
+    check = "(check-sat)"
 
     def script(self, conditions: list[Term]) -> str:
         """Declarations, and one assertion that all the conditions hold."""
@@ -99,6 +102,8 @@ def _vector(value: int, width: int) -> str:
 
 class BitVectors(Encoding):
     """Each term is just wide enough for its bounds, and signed if it can be negative."""
+
+    check = f"(check-sat-using (then {_TIDY} simplify max-bv-sharing bit-blast sat))"
 
     def script(self, conditions: list[Term]) -> str:
         return super().script([*conditions, *_congruence(conditions)])
@@ -237,3 +242,9 @@ class Integers(Encoding):
             a, b = (f"(= 1 {self._bits(arg, bit, 1)})" for arg in term.args)
             parts.append(f"(ite ({term.op.removeprefix('bit')} {a} {b}) {1 << bit} 0)")
         return f"(+ 0 {' '.join(parts)})"
+
+
+class LinearIntegers(Integers):
+    """Quicker where there is little but indices and comparisons."""
+
+    check = f"(check-sat-using (then {_TIDY} (using-params smt :arith.solver 2)))"

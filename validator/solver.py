@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import z3
 from vigil.validator.bits import BITWISE
@@ -16,7 +16,6 @@ VERSION = f"Z3 {z3.get_version_string()}"
 _FIRST_TRY = 0.5  # seconds; each round of tries is four times as long
 _MOST_MEGABYTES = 4096
 _VALUE = re.compile(r"\((t\d+)\s+(?:#x(\w+)|#b(\d+)|\(-\s+(\d+)\)|(\w+))\)")
-_BIT_TACTIC = "(then simplify propagate-values solve-eqs simplify max-bv-sharing bit-blast sat)"
 
 
 class Solver:
@@ -33,7 +32,12 @@ class Solver:
         if time.monotonic() >= self._deadline:
             raise UndecidedError(f"no answer within the time limit of {self._seconds:g} s")
 
-    def solve(self, condition: Term, patience: float | None = None) -> Model | None:
+    def solve(
+        self,
+        condition: Term,
+        patience: float | None = None,
+        order: Sequence[Encoding] | None = None,
+    ) -> Model | None:
         """A model of the condition, or None if it has none. Raises UndecidedError otherwise."""
         if condition is FALSE:
             return None
@@ -41,7 +45,7 @@ class Solver:
             return Model()
         self.queries += 1
         end = self._deadline if patience is None else time.monotonic() + patience
-        for encoding, seconds in _attempts(condition):
+        for encoding, seconds in _attempts(order or _likely_order(condition)):
             self.check_time()
             left = min(end, self._deadline) - time.monotonic()
             if left <= 0:
@@ -57,9 +61,8 @@ class Solver:
         self._run(f"(reset)(set-option :timeout {int(seconds * 1000) + 1})")
         self._run(f"(set-option :random-seed {self._seed})")
         self._run(encoding.script([condition]))
-        check = f"check-sat-using {_BIT_TACTIC}"
         try:
-            answer = self._run(f"({check if isinstance(encoding, BitVectors) else 'check-sat'})")
+            answer = self._run(encoding.check)
         except z3.Z3Exception as error:
             raise UndecidedError("the solver gave up") from error
         if answer == "unsat":
@@ -90,13 +93,16 @@ class Solver:
         return Model(points)
 
 
-def _attempts(condition: Term) -> Iterator[tuple[Encoding, float]]:
-    """Both encodings by turns, the likelier first, for longer each time."""
+def _likely_order(condition: Term) -> list[Encoding]:
     terms = subterms([condition])
     # What search.py leaves of a checksum is mostly to find an example, which bits do well.
     arithmetic = any(term.op in ("mul", "div", "rem") and not is_residue(term) for term in terms)
     logic = any(term.op in BITWISE for term in terms)
-    order = [Integers(), BitVectors()] if arithmetic and not logic else [BitVectors(), Integers()]
+    return [Integers(), BitVectors()] if arithmetic and not logic else [BitVectors(), Integers()]
+
+
+def _attempts(order: Sequence[Encoding]) -> Iterator[tuple[Encoding, float]]:
+    """The encodings by turns, for longer each time."""
     for power in range(10):
         for encoding in order:
             yield encoding, _FIRST_TRY * 4**power

@@ -45,12 +45,13 @@ class Activation:
 
 
 class Executor:
+    memory_type = Memory
     host_functions: tuple[str, ...] = ()  # that a subclass's `external` knows
 
     def __init__(self, module: ir.Module, interface: Interface, entry: str, search: Search) -> None:
         self.module, self.search = module, search
         self.machine = Machine(entry)
-        self.memory = Memory(self.machine)
+        self.memory = self.memory_type(self.machine)
         intrinsics = (name for name in module.functions if name.startswith("llvm."))
         self._provided = {*intrinsics, *LIBC, *contracts(), *self.host_functions}
         self.instructions = Instructions(module, interface, self.memory, self._provided)

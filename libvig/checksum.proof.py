@@ -1,0 +1,7 @@
+"""Why checksum.c meets its contracts."""
+
+
+def loop_vig_checksum(data, length, words, at):
+    assert 2 * at <= length and words <= 0xFFFF * at, "nothing wraps around"
+    assert words == data.word_sum(2 * at), "the words so far are added"
+    return length - at

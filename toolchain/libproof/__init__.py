@@ -1,0 +1,1 @@
+"""Proves libVig's C against its contracts, for every capacity."""

@@ -1,0 +1,175 @@
+"""Proves one function of libVig."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import groupby
+from pathlib import Path
+
+from vigil.toolchain import ir
+from vigil.toolchain.clang import compile_c
+from vigil.toolchain.contracts import signature
+from vigil.toolchain.engine.machine import PathEndsError
+from vigil.toolchain.engine.state import State
+from vigil.toolchain.glue import c_string
+from vigil.toolchain.libproof import tables
+from vigil.toolchain.libproof.annotations import Annotations
+from vigil.toolchain.libproof.arguments import cases
+from vigil.toolchain.libproof.clauses import Goal, Prover, find_model, is_possible
+from vigil.toolchain.libproof.functions import FunctionVerifier
+from vigil.toolchain.libproof.layouts import Types
+from vigil.toolchain.libproof.primitives import PrimitiveVerifier
+from vigil.toolchain.libproof.records import PRIMITIVES, TableVerifier
+from vigil.toolchain.libproof.verifier import Verifier
+from vigil.toolchain.linker import link
+from vigil.validator.errors import InputError, Location, UndecidedError
+from vigil.validator.results import Verdict
+from vigil.validator.solver import Solver
+from vigil.validator.spec.contracts import Contract, load_contracts
+from vigil.validator.spec.structures import structures_of
+from vigil.validator.structures import STRUCTURES
+from vigil.validator.terms import TRUE, Term, all_of, any_of
+
+_SECONDS, _SMALL = 600, 3
+_RECORDS = "records.h"
+
+
+@dataclass(frozen=True)
+class Task:
+    file: Path
+    function: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    task: Task
+    verdict: Verdict
+    reason: str
+    where: Location | None
+    goals: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One C file of libVig, compiled as an NF's is."""
+
+    module: ir.Module
+    types: Types
+    contracts: dict[str, Contract]
+    header: int
+
+
+@cache
+def unit(file: Path) -> Unit:
+    text = f"#include {c_string(str(file))}\n"
+    if any(structure.c_type == file.stem for structure in STRUCTURES.values()):
+        text += f"const int proof_header = vig_{file.stem}_header;\n"
+    if file.name == _RECORDS:
+        text += f"void *const proof_keeps[] = {{{', '.join(PRIMITIVES)}}};\n"
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "unit.c").write_text(text)
+        compiled = compile_c(Path(folder, "unit.c"))
+    for message, where in compiled.doubts:
+        raise InputError(message, where)
+    linked = link([compiled.bitcode], Location(str(file)))
+    header = getattr(getattr(linked.module.globals.get("proof_header"), "value", None), "value", 0)
+    beside = (file.with_suffix(suffix) for suffix in (".contract.py", ".host.py"))
+    contracts = load_contracts(path for path in beside if path.exists())
+    return Unit(linked.module, Types(linked.text), contracts, header)
+
+
+def tasks(folder: Path) -> Iterator[Task]:
+    """One or more for each function that another file can call."""
+    yield from (Task(folder / _RECORDS, name) for name in PRIMITIVES)
+    for file in sorted(folder.glob("*.c")):
+        code, own = unit(file), [s for s in STRUCTURES.values() if s.c_type == file.stem]
+        yield from [Task(file, "lemmas")] if own else []
+        defined = (name for name, f in code.module.functions.items() if f.blocks and f.exported)
+        yield from (Task(file, name) for name in dict.fromkeys([*defined, *code.contracts]))
+
+
+Plan = tuple[Verifier, Callable[[], list[State]]]
+
+
+def _plans(task: Task, solver: Solver) -> Iterator[Plan]:
+    """The runs that together prove a function. Each makes goals, and gives the final states."""
+    code, name = unit(task.file), task.function
+    proof = task.file.with_suffix(".proof.py")
+    own = [s for s in STRUCTURES.values() if s.c_type == task.file.stem]
+    contract, function = code.contracts.get(name), code.module.functions.get(name)
+    if contract and (
+        not function or not function.blocks or function.signature != signature(contract)
+    ):
+        raise UndecidedError("the C does not define it with the type in its contract")
+
+    def on_table(prove: Callable[..., list[State]], *args: object) -> Plan:
+        verifier = TableVerifier(code.module, code.types, Annotations(proof), solver, code.header)
+        return verifier, partial(prove, verifier, *args)
+
+    if task.file.name == _RECORDS:
+        primitives = PrimitiveVerifier(code.module, code.types, solver)
+        yield primitives, partial(primitives.prove, name)
+    elif own and function is None:
+        yield on_table(tables.prove_lemmas, own)
+    elif created := [s for s in own if name == f"vig_{s.creator}_create"]:
+        yield on_table(tables.prove_creation, function, created)
+    elif own and contract:
+        for structure in structures_of(contract.parameters[0].kind):
+            for case in cases(contract, Annotations(proof)):
+                yield on_table(tables.prove_function, function, contract, structure, case)
+    elif function and contract:
+        for case in cases(contract, Annotations(proof)):
+            plain = FunctionVerifier(code.module, code.types, Annotations(proof), solver)
+            yield plain, partial(plain.prove, function, contract, case)
+    else:
+        raise UndecidedError("it has no contract")
+
+
+def _batches(goals: Sequence[Goal]) -> Iterator[list[Goal]]:
+    """The engine's hazards are mostly easy, and are tried together."""
+    open_goals = (goal for goal in goals if goal.clause.body is not TRUE)
+    for (_, is_hazard), group in groupby(open_goals, lambda goal: (goal.facts, goal.is_hazard)):
+        listed = list(group)
+        yield from [listed] if is_hazard else ([goal] for goal in listed)
+
+
+def prove_task(task: Task, seed: int) -> Outcome:
+    started, solver = time.monotonic(), Solver(_SECONDS, seed)
+    proved: set[tuple[Term, ...]] = set()
+    small, count, runs = tables.CAPACITY <= _SMALL, 0, False
+
+    def outcome(verdict: Verdict, reason: str = "", goal: Goal | None = None) -> Outcome:
+        reason, where = (
+            (f"{reason}: {goal.clause.name}", goal.clause.where) if goal else (reason, None)
+        )
+        return Outcome(task, verdict, reason, where, count, time.monotonic() - started)
+
+    batch: list[Goal] = []
+    try:
+        for verifier, run in _plans(task, solver):
+            batch, states, prover = [], [], Prover(solver, verifier.encodings)
+            with suppress(PathEndsError):
+                states = run()
+            for batch in _batches(verifier.goals()):
+                broken = ~all_of(goal.clause.body for goal in batch)
+                facts = verifier.facts[: batch[0].facts]
+                if (key := (broken, *(fact.body for fact in facts))) in proved:
+                    continue
+                if model := find_model(prover, broken, facts, small):
+                    goal = next((goal for goal in batch if not model(goal.clause.body)), batch[0])
+                    return outcome(Verdict.REFUTED, "this is false", goal)
+                proved.add(key)
+                count += len(batch)
+            batch, ends = [], any_of(state.path.term for state in states)
+            runs = runs or is_possible(prover, ends, verifier.facts, small & (tables.CAPACITY > 0))
+    except UndecidedError as error:
+        return outcome(Verdict.UNDECIDED, str(error), batch[0] if batch else None)
+    return (
+        outcome(Verdict.PROVED)
+        if runs
+        else outcome(Verdict.VACUOUS, "no call can meet its precondition")
+    )

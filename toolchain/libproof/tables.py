@@ -1,0 +1,221 @@
+"""The goals that make a table function meet its contract.
+
+The proof file says which abstract table the C's memory stands for. The contract runs on the one
+before the call, and must leave the one after it.
+"""
+
+from dataclasses import dataclass
+
+from vigil.toolchain import ir
+from vigil.toolchain.contracts import INTEGERS
+from vigil.toolchain.engine.state import State
+from vigil.toolchain.libproof.arguments import Arguments, Case, any_word
+from vigil.toolchain.libproof.clauses import Clause
+from vigil.toolchain.libproof.records import TableVerifier
+from vigil.toolchain.libproof.views import Array
+from vigil.validator import world
+from vigil.validator.bits import ones
+from vigil.validator.buffers import shifted
+from vigil.validator.errors import Location, UndecidedError
+from vigil.validator.interface import BEFORE, MAX_FRAME, NOW, TableType
+from vigil.validator.models import Substitution, replacing
+from vigil.validator.shapes import Group, Scalar, Shape
+from vigil.validator.spec.contracts import Contract, Situation
+from vigil.validator.structures import LPM, POOL, QUEUE, Structure
+from vigil.validator.tables import Contents, Definitions, Entry, Table
+from vigil.validator.terms import FALSE, TRUE, Term, all_of, eq, nonzero, unknown, within
+
+CAPACITY = unknown("capacity", 0, 1 << 30)
+_ANY, _INDEX = Scalar(0, 64, "unsigned"), INTEGERS["uint32_t"]
+
+
+def table_type(structure: Structure) -> TableType:
+    """A key or value of any C type is one number here, as records.py explains."""
+    numbered = structure.dense or structure in (POOL, LPM)
+    key = Shape("Key", _INDEX if numbered else _ANY)
+    value = Shape("Value", Group((), ()) if structure is POOL else _ANY)
+    return TableType("table", structure, ("table",), key, value, CAPACITY, None, Location(""))
+
+
+@dataclass(frozen=True)
+class Abstraction:
+    """The abstract table that one state stands for."""
+
+    verifier: TableVerifier
+    kind: TableType
+    state: State
+
+    def _ask(self, function: str, *args: Term) -> list[Term]:
+        return self.verifier.annotations.numbers(function, [*args], self.verifier.names(self.state))
+
+    @property
+    def is_counted(self) -> bool:
+        """The C keeps no count of its entries, so its size is known only through its records."""
+        return self.kind.structure.finite and not self.kind.structure.dense
+
+    def entry(self, key: Term) -> Entry:
+        present, value, stamp, extra = self._ask("entry", key)
+        start = Contents.of(self.kind, "")
+        numbers = (value,) * len(start.values)
+        stamp, extra = (
+            n if f.hi else FALSE for n, f in ((stamp, start.stamp), (extra, start.extra))
+        )
+        return Entry(nonzero(present), numbers, stamp, extra)
+
+    def byte(self, key: Term, at: Term) -> Term:
+        frames = self.verifier.names(self.state).get("frames")
+        if self.kind.structure is not QUEUE or not isinstance(frames, Array):
+            return FALSE
+        return shifted(frames.contents.data, self._ask("frame_start", key)[0]).read(at)
+
+    def size(self) -> Term:
+        return self._ask("size")[0]
+
+    def definitions(self, moment: str) -> Definitions:
+        contents = Contents.of(self.kind, moment)
+        found: Definitions = {contents.has: lambda key: self.entry(key).present}
+        for at, function in enumerate(contents.by_key[1:]):
+            found[function] = lambda key, at=at: self.entry(key).numbers[at]
+        found |= {f: lambda index: self._ask("key_of", index + 1)[0] for f in contents.key_at}
+        found[contents.byte] = self.byte
+        if not self.is_counted:
+            found[contents.count] = lambda _: self.size()
+        return found
+
+    def _holds_entry(self, slot: Term) -> Term:
+        key = self._ask("key_of", slot)[0]
+        return (
+            self.kind.key.holds((key,))
+            & self.entry(key).present
+            & eq(self._ask("slot_of", key)[0], slot)
+        )
+
+    def lemmas(self, key: Term) -> list[Clause]:
+        """What an NF's proof takes to be true of every table, and what `counting` rests on."""
+        axioms = world.entry_axioms(Table.at_start(self.kind), (key,))
+        name = "the abstract table meets the validator's axioms"
+        found = [Clause((), Substitution(self.definitions("old"))(axioms), name)]
+        if not self.is_counted:
+            return [*found, Clause((), within(self.size(), 0, CAPACITY), "the size is in range")]
+        slot = self._ask("slot_of", key)[0]
+        placed = within(slot, 1, CAPACITY) & eq(self._ask("key_of", slot)[0], key)
+        return [
+            *found,
+            Clause((), ~self.entry(key).present | placed, "each entry has its own record"),
+        ]
+
+    def counting(self) -> list[Clause]:
+        """Entries and the records that hold one pair off. A table is full when all records do."""
+        if not self.is_counted:
+            return []
+        size, slot = Contents.of(self.kind, "old").count(0), unknown("any record", 0, ones(32))
+        free = unknown("a free record", 0, ones(32))
+        return [
+            Clause((), size <= CAPACITY),
+            Clause((), eq(size, CAPACITY) | (within(free, 1, CAPACITY) & ~self._holds_entry(free))),
+            Clause(
+                (slot,), (size < CAPACITY) | ~within(slot, 1, CAPACITY) | self._holds_entry(slot)
+            ),
+        ]
+
+
+def _any_key(kind: TableType) -> Term:
+    return (
+        any_word("any key")
+        if kind.structure is LPM
+        else unknown("any key", 0, kind.key.scalars[0].hi)
+    )
+
+
+def _invariant(verifier: TableVerifier, state: State) -> list[Clause]:
+    clauses = verifier.annotations.call("invariant", [], verifier.names(state)).clauses
+    same = eq(verifier.fields(state).field("capacity"), CAPACITY)
+    return [Clause((), same, "the capacity is the declared one"), *clauses]
+
+
+def _any_table(verifier: TableVerifier, structure: Structure) -> State:
+    """Any state that meets the invariant, which last held at some time up to now."""
+    state, earlier = verifier.start(is_new=False), replacing({NOW: BEFORE})
+    verifier.assume(state, Clause((), (BEFORE <= NOW) & (structure.most >= CAPACITY)))
+    for clause in _invariant(verifier, state):
+        verifier.assume(state, Clause(clause.variables, earlier(clause.body)))
+    return state
+
+
+def prove_creation(
+    verifier: TableVerifier, function: ir.Function, structures: list[Structure]
+) -> list[State]:
+    """It makes the invariant true of a new table. And from the invariant, the lemmas follow."""
+    if function.signature != "void (ptr, i64)":
+        raise UndecidedError(f"{function.name} has the wrong type")
+    start = verifier.start(is_new=True)
+    verifier.assume(start, Clause((), structures[0].most >= CAPACITY))
+    states = verifier.call(function, start, [verifier.table, CAPACITY])
+    for state in states:
+        for clause in _invariant(verifier, state):
+            verifier.demand(state, clause)
+        for kind in map(table_type, structures):
+            table, key = Abstraction(verifier, kind, state), _any_key(kind)
+            entry = table.entry(key)
+            if kind.structure.always_full:
+                new = eq(table.size(), CAPACITY) & (~entry.present | eq(entry.value[0], 0))
+            else:
+                new = ~entry.present & (TRUE if table.is_counted else eq(table.size(), 0))
+            verifier.demand(
+                state, Clause((), new, "a new table is as the validator takes it to be")
+            )
+    return states
+
+
+def prove_lemmas(verifier: TableVerifier, structures: list[Structure]) -> list[State]:
+    state = _any_table(verifier, structures[0])
+    for kind in map(table_type, structures):
+        for clause in Abstraction(verifier, kind, state).lemmas(_any_key(kind)):
+            verifier.demand(state, clause)
+    return [state]
+
+
+def prove_function(
+    verifier: TableVerifier,
+    function: ir.Function,
+    contract: Contract,
+    structure: Structure,
+    case: Case,
+) -> list[State]:
+    kind, start = table_type(structure), _any_table(verifier, structure)
+    before = Abstraction(verifier, kind, start.fork(TRUE))
+    counting = before.counting()
+    for clause in counting:
+        verifier.assume(start, clause)
+    arguments = Arguments(verifier, start, contract, case, kind)
+    situation = Situation(
+        unknown("in nf_process", 0, 1), {kind.name: Table.at_start(kind)}, FALSE, FALSE
+    )
+    effect = contract.apply(arguments.values, situation, lambda choice: choice)
+    old = before.definitions("old")
+    for broken, _ in effect.broken:
+        verifier.assume(start, Clause((), ~Substitution(old)(broken)))
+    states = verifier.call(function, start, arguments.c_values)
+    # A new record is written without being read, so no term would bring it into the count.
+    for clause in (clause for clause in counting if clause.variables):
+        verifier.assume(
+            start, Clause((), all_of(clause.at((i,)) for i in (*verifier.touched, CAPACITY)))
+        )
+    for state in states:
+        if verifier.pointers(state) != verifier.pointers(start):
+            raise UndecidedError("the table's arrays are not the ones that it had")
+        for clause in _invariant(verifier, state):
+            verifier.demand(state, clause)
+        after, wanted = Abstraction(verifier, kind, state), effect.tables[kind.name]
+        concrete = Substitution(old | after.definitions("new") | arguments.choices(state))
+        key, left = (_any_key(kind),), Table.at_start(kind, "new")
+        same = wanted.entry(key).same(left.entry(key), unknown("any byte", 0, MAX_FRAME - 1))
+        same &= TRUE if after.is_counted else eq(wanted.size, left.size)
+        verifier.demand(
+            state, Clause((), concrete(same), "the table ends as the contract leaves it")
+        )
+        for name, claim in arguments.claims(state, effect):
+            verifier.demand(state, Clause((), concrete(claim), name))
+        if effect.emitted or effect.logs or state.emitted or state.logs:
+            verifier.demand(state, Clause((), FALSE, "a table function sends nothing"))
+    return states
