@@ -45,6 +45,6 @@ def vig_parse(pkt: Packet, headers: Out[vig_headers]) -> None:
     l3, l4, end, truncated = network
     l4_kind, payload = transport
     quoted_l3, quoted_l4, quoted_end, quoted_l4_kind = quoted
-    offsets = l3, l4, payload, end, quoted_l3, quoted_l4, quoted_end
-    kinds = l3_kind, l4_kind, quoted_l4_kind
-    headers.write((ether_type,) + offsets + (vlan_tags,) + kinds + (fragment, truncated))
+    offsets = ether_type, l3, l4, payload, end, quoted_l3, quoted_l4, quoted_end
+    kinds = vlan_tags, l3_kind, l4_kind, quoted_l4_kind, fragment, truncated
+    headers.write(offsets + kinds)

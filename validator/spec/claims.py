@@ -116,7 +116,8 @@ def _step(entry: str, files: Files, source: Source, declared: Scope, complete: b
         expect_table(run, table, complete, top)
     for stream in (EMITTED, LOGGED):
         expect_sent(run, stream, complete, top)
-    obligations = tuple(o for o in run.obligations + run.on_output if not contradictory(o.violation))
+    stated = run.obligations + run.on_output
+    obligations = tuple(o for o in stated if not contradictory(o.violation))
     gaps, comparisons = tuple(run.gaps), tuple(run.comparisons)
     return StepClaims(obligations, run.reach, gaps, comparisons, tuple(run.holes))
 
