@@ -45,7 +45,7 @@ class Solver:
             return Model()
         self.queries += 1
         end = self._deadline if patience is None else time.monotonic() + patience
-        for encoding, seconds in _attempts(order or _likely_order(condition)):
+        for encoding, seconds in _attempts(order or _likely_order(condition), condition):
             self.check_time()
             left = min(end, self._deadline) - time.monotonic()
             if left <= 0:
@@ -95,14 +95,18 @@ class Solver:
 
 def _likely_order(condition: Term) -> list[Encoding]:
     terms = subterms([condition])
-    # What search.py leaves of a checksum is mostly to find an example, which bits do well.
-    arithmetic = any(term.op in ("mul", "div", "rem") and not is_residue(term) for term in terms)
+    # What search.py leaves of a checksum is mostly to find an example, which bits do well, unless
+    # the NF adds the carries itself.
+    carries = any(t.op == "bits" and t.param[0] == 16 and t.args[0].op == "sum" for t in terms)
+    hard = (term for term in terms if carries or not is_residue(term))
+    arithmetic = any(term.op in ("mul", "div", "rem") for term in hard)
     logic = any(term.op in BITWISE for term in terms)
     return [Integers(), BitVectors()] if arithmetic and not logic else [BitVectors(), Integers()]
 
 
-def _attempts(order: Sequence[Encoding]) -> Iterator[tuple[Encoding, float]]:
+def _attempts(order: Sequence[Encoding], condition: Term) -> Iterator[tuple[Encoding, float]]:
     """The encodings by turns, for longer each time."""
+    scale = min(max(len(subterms([condition])) / 500, 1), 4)  # even an easy large one takes time
     for power in range(10):
         for encoding in order:
-            yield encoding, _FIRST_TRY * 4**power
+            yield encoding, _FIRST_TRY * scale * 4**power
