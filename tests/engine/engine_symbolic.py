@@ -28,7 +28,7 @@ def _features(instruction):
 @contextmanager
 def _recording(runs):
     """Notes the conditions under which each instruction and each function is run."""
-    visit, call, external = Instructions.visit, Executor.call, Executor._external
+    visit, call, external = Instructions.visit, Executor.call, Executor.external
 
     def on_visit(self, state, instruction, flow):
         for feature in _features(instruction):
@@ -45,7 +45,7 @@ def _recording(runs):
 
     with (
         patch.object(Instructions, "visit", on_visit),
-        patch.multiple(Executor, call=on_call, _external=on_external),
+        patch.multiple(Executor, call=on_call, external=on_external),
     ):
         yield
 
