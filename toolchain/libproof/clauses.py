@@ -10,7 +10,7 @@ from vigil.validator.errors import Location, UndecidedError
 from vigil.validator.models import Model, replacing, subterms, without
 from vigil.validator.smtlib import Encoding
 from vigil.validator.solver import Solver
-from vigil.validator.terms import TRUE, Function, Term, addends, all_of, const
+from vigil.validator.terms import Function, Term, addends, all_of, const
 
 _MOST_ROUNDS, _SECONDS = 2, 60.0
 
@@ -107,10 +107,8 @@ class _Instances:
                 if not holds(*numbers):
                     yield fact.at(tuple(c[n] for c, n in zip(choices, numbers, strict=True)))
 
-    def solve(self, more: Term = TRUE, extra: Sequence[Term] = ()) -> Model | None:
+    def solve(self, extra: Sequence[Term] = ()) -> Model | None:
         """A model of the facts at all the terms so far, and at the extra ones."""
-        if more is not TRUE:
-            self._query[more], self._model = None, None
         while True:
             if self._model is None:
                 # No promise of libVig's depends on a hash's value, and mixed bits stall integers.
@@ -139,18 +137,19 @@ def find_model(
     bounds the table, and the facts at every index of so small a table.
     """
     instances = _Instances(prover, condition, facts)
-    for _ in range(_MOST_ROUNDS):
+    for round_ in range(_MOST_ROUNDS):
         if instances.solve() is None:
             return None
+        if round_ == 1 and (model := small_model(prover, condition, facts, small)):
+            return model
         instances.widen()
     if instances.solve() is None:
         return None
-    every_index = [const(index) for index in range(8)]
-    if model := _Instances(prover, condition, facts).solve(small, every_index):
-        return model
     raise UndecidedError("it is neither proved, nor refuted by a small table")
 
 
-def is_possible(prover: Prover, condition: Term, facts: Sequence[Clause], small: Term) -> bool:
+def small_model(
+    prover: Prover, condition: Term, facts: Sequence[Clause], small: Term
+) -> Model | None:
     every_index = [const(index) for index in range(8)]
-    return _Instances(prover, condition, facts).solve(small, every_index) is not None
+    return _Instances(prover, condition & small, facts).solve(every_index)

@@ -18,7 +18,7 @@ from vigil.toolchain.glue import c_string
 from vigil.toolchain.libproof import tables
 from vigil.toolchain.libproof.annotations import Annotations
 from vigil.toolchain.libproof.arguments import cases
-from vigil.toolchain.libproof.clauses import Goal, Prover, find_model, is_possible
+from vigil.toolchain.libproof.clauses import Goal, Prover, find_model, small_model
 from vigil.toolchain.libproof.functions import FunctionVerifier
 from vigil.toolchain.libproof.layouts import Types
 from vigil.toolchain.libproof.primitives import PrimitiveVerifier
@@ -33,7 +33,7 @@ from vigil.validator.spec.structures import structures_of
 from vigil.validator.structures import STRUCTURES
 from vigil.validator.terms import TRUE, Term, all_of, any_of
 
-_SECONDS, _SMALL = 600, 3
+_SECONDS = 600
 _RECORDS = "records.h"
 
 
@@ -140,7 +140,7 @@ def _batches(goals: Sequence[Goal]) -> Iterator[list[Goal]]:
 def prove_task(task: Task, seed: int) -> Outcome:
     started, solver = time.monotonic(), Solver(_SECONDS, seed)
     proved: set[tuple[Term, ...]] = set()
-    small, count, runs = tables.CAPACITY <= _SMALL, 0, False
+    count, runs = 0, False
 
     def outcome(verdict: Verdict, reason: str = "", goal: Goal | None = None) -> Outcome:
         reason, where = (
@@ -159,13 +159,13 @@ def prove_task(task: Task, seed: int) -> Outcome:
                 facts = verifier.facts[: batch[0].facts]
                 if (key := (broken, *(fact.body for fact in facts))) in proved:
                     continue
-                if model := find_model(prover, broken, facts, small):
+                if model := find_model(prover, broken, facts, verifier.small):
                     goal = next((goal for goal in batch if not model(goal.clause.body)), batch[0])
                     return outcome(Verdict.REFUTED, "this is false", goal)
                 proved.add(key)
                 count += len(batch)
             batch, ends = [], any_of(state.path.term for state in states)
-            runs = runs or is_possible(prover, ends, verifier.facts, small & (tables.CAPACITY > 0))
+            runs = runs or bool(small_model(prover, ends, verifier.facts, verifier.small))
     except UndecidedError as error:
         return outcome(Verdict.UNDECIDED, str(error), batch[0] if batch else None)
     return (

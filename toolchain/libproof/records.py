@@ -111,12 +111,14 @@ class TableVerifier(Verifier):
             self.layouts[target] = integers(1)
         return Pointer(target)
 
+    def _field(self, name: str) -> Pointer:
+        return Pointer(self._state, const(self._state_layout.fields[name].offset))
+
     def pointers(self, state: State) -> dict[str, Pointer]:
         """Where the table's arrays are. Each must be a whole allocation of its own."""
         found = {}
         for name in self._arrays:
-            at = Pointer(self._state, const(self._state_layout.fields[name].offset))
-            pointer = self.memory.load(state, at, POINTER, 8)
+            pointer = self.memory.load(state, self._field(name), POINTER, 8)
             if (
                 not isinstance(pointer, Pointer)
                 or pointer.offset is not FALSE
@@ -211,8 +213,7 @@ class TableVerifier(Verifier):
         if name == "records_allocate":
             machine.require(state, index <= MOST_RECORDS, "", "allocates too many records")
             records = self._array(state, "records", index * _STRIDE, self._record, filled(FALSE))
-            at = Pointer(self._state, const(self._state_layout.fields["records"].offset))
-            self.memory.store(state, at, POINTER, records, 8)
+            self.memory.store(state, self._field("records"), POINTER, records, 8)
             return None
         target, start = self._records(state), index * _STRIDE
         self.touched[index] = None
@@ -234,8 +235,8 @@ class TableVerifier(Verifier):
         return None
 
     def _records(self, state: State) -> Object:
-        at = Pointer(self._state, const(self._state_layout.fields["records"].offset))
-        target = self.machine.pointer(state, self.memory.load(state, at, POINTER, 8)).target
+        records = self.memory.load(state, self._field("records"), POINTER, 8)
+        target = self.machine.pointer(state, records).target
         if not target or self.layouts.get(target) is not self._record:
             self.machine.fail(state, "", "uses records that records_allocate did not make")
         return target

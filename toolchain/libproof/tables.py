@@ -23,9 +23,21 @@ from vigil.validator.shapes import Group, Scalar, Shape
 from vigil.validator.spec.contracts import Contract, Situation
 from vigil.validator.structures import LPM, POOL, QUEUE, Structure
 from vigil.validator.tables import Contents, Definitions, Entry, Table
-from vigil.validator.terms import FALSE, TRUE, Term, all_of, eq, nonzero, unknown, within
+from vigil.validator.terms import (
+    FALSE,
+    TRUE,
+    Term,
+    all_of,
+    const,
+    eq,
+    nonzero,
+    total,
+    unknown,
+    within,
+)
 
 CAPACITY = unknown("capacity", 0, 1 << 30)
+_SMALL = 3
 _ANY, _INDEX = Scalar(0, 64, "unsigned"), INTEGERS["uint32_t"]
 
 
@@ -104,6 +116,15 @@ class Abstraction:
             Clause((), ~self.entry(key).present | placed, "each entry has its own record"),
         ]
 
+    def is_small(self) -> Term:
+        """With so few records, the size is simply counted."""
+        if not self.is_counted:
+            return CAPACITY <= _SMALL
+        held = (
+            (slot <= CAPACITY) & self._holds_entry(const(slot)) for slot in range(1, _SMALL + 1)
+        )
+        return (CAPACITY <= _SMALL) & eq(Contents.of(self.kind, "old").count(0), total(held))
+
     def counting(self) -> list[Clause]:
         """Entries and the records that hold one pair off. A table is full when all records do."""
         if not self.is_counted:
@@ -150,6 +171,7 @@ def prove_creation(
         raise UndecidedError(f"{function.name} has the wrong type")
     start = verifier.start(is_new=True)
     verifier.assume(start, Clause((), structures[0].most >= CAPACITY))
+    verifier.small = CAPACITY <= _SMALL
     states = verifier.call(function, start, [verifier.table, CAPACITY])
     for state in states:
         for clause in _invariant(verifier, state):
@@ -168,7 +190,7 @@ def prove_creation(
 
 
 def prove_lemmas(verifier: TableVerifier, structures: list[Structure]) -> list[State]:
-    state = _any_table(verifier, structures[0])
+    state, verifier.small = _any_table(verifier, structures[0]), CAPACITY <= _SMALL
     for kind in map(table_type, structures):
         for clause in Abstraction(verifier, kind, state).lemmas(_any_key(kind)):
             verifier.demand(state, clause)
@@ -184,7 +206,7 @@ def prove_function(
 ) -> list[State]:
     kind, start = table_type(structure), _any_table(verifier, structure)
     before = Abstraction(verifier, kind, start.fork(TRUE))
-    counting = before.counting()
+    counting, verifier.small = before.counting(), before.is_small()
     for clause in counting:
         verifier.assume(start, clause)
     arguments = Arguments(verifier, start, contract, case, kind)

@@ -68,6 +68,7 @@ class Verifier(Executor):
         self.encodings: Sequence[Encoding] = (LinearIntegers(), Integers(), BitVectors())
         if annotations.texts("SOLVE_AS") == ["bits"]:
             self.encodings = (BitVectors(), Integers())
+        self.small = TRUE  # what bounds the table in a counterexample
         self.facts: list[Clause] = []
         self.layouts: dict[Object, Layout] = {}
         self._goals: list[Goal] = []
@@ -103,7 +104,7 @@ class Verifier(Executor):
         if isinstance(value, Pointer) and value.target:
             contents = state.memory.get(value.target) or self.memory.fixed.get(value.target)
             layout = self.layouts.get(value.target, integers(4))
-            return contents and Array(value.target, contents, value.offset, layout)
+            return Array(value.target, contents, value.offset, layout) if contents else None
         return value if isinstance(value, Term) else None
 
     def analyse(self, function: ir.Function) -> Flow:

@@ -1,0 +1,174 @@
+"""libVig's proof covers every function, and fails when the C, a contract or an invariant is wrong.
+
+`make verify-libvig` runs the proof itself.
+"""
+
+import re
+import shutil
+
+import pytest
+from kit import vigil
+
+from vigil.toolchain.contracts import contracts
+from vigil.toolchain.libproof.prove import Task, prove_task, tasks
+from vigil.toolchain.paths import INCLUDE, LIBVIG
+from vigil.toolchain.supervise import with_deep_stack
+from vigil.validator.results import Verdict
+
+# The function to prove, the file to change, the right text and the wrong one.
+IN_THE_C = [
+    ("map_get", "chains.h", "slot = link_of(table, slot)->next;\n  return", "slot = 0;\n  return"),
+    ("map_has", "chains.h", "    slot = link_of(table, slot)->next;\n  return", "    ;\n  return"),
+    ("map_put", "map.c", "used < state->capacity ?", "used + 1 < state->capacity ?"),
+    ("map_erase", "chains.h", "before)->next = link_of(table, slot)->next", "before)->next = 0"),
+    ("vig_map_create", "chains.h", "(table, capacity + 1)", "(table, capacity)"),
+    ("emap_has", "ages.h", "stamp >= table->state->cutoff", "stamp > table->state->cutoff"),
+    ("emap_expire", "ages.h", "if (cutoff > table->state->cutoff)", "if (cutoff > 0)"),
+    ("emap_refresh", "ages.h", "  age_of(table, newer)->older = older;\n", ""),
+    ("emap_index", "emap.c", "key) - 1;", "key);"),
+    ("pool_take", "pool.c", "*index = slot - 1", "*index = slot"),
+    ("pool_release", "ages.h", "stamp = -1", "stamp = 0"),
+    ("vector_append", "vector.c", "state->used++", "++state->used"),
+    ("vig_vector_create", "vector.c", "  table->table.state->used = capacity;\n", ""),
+    ("queue_pop", "queue.c", "slot < state->capacity ?", "slot <= state->capacity ?"),
+    ("queue_push", "queue.c", "frame, length);\n  return", "frame, length - 1);\n  return"),
+    (
+        "lpm_add",
+        "lpm.c",
+        "1u << spare, route);\n    return true;\n  }\n  if (!state->top",
+        "1, route);\n    return true;\n  }\n  if (!state->top",
+    ),
+    (
+        "lpm_lookup",
+        "lpm.c",
+        "      route = entry->route ? entry->route : route;",
+        "      route = entry->route;",
+    ),
+    ("maglev_build", "maglev.c", "if (!ids[next])", "if (ids[next] == 1)"),
+    ("maglev_pick", "maglev.c", "used == 0)\n    return false", "used <= 1)\n    return false"),
+    ("record_set_value", "records.h", "index) + table->key_size, value", "index), value"),
+    ("record_header", "records.h", "value_size + 7) / 8", "value_size) / 8"),
+    ("key_bucket", "records.h", "state->seed[0];", "(uintptr_t)key;"),
+    ("vig_emit", "outbox.c", "frames[vig_sent.frame_count++]", "frames[++vig_sent.frame_count]"),
+    ("vig_checksum", "checksum.c", "data[length - 1] * 256u", "data[length - 1]"),
+    (
+        "vig_checksum_update16",
+        "checksum.c",
+        "(MODULUS + checksum + before",
+        "(0u + checksum + before",
+    ),
+    ("vig_packet_resize", "packet.c", " || offset % 2 != 0", ""),
+    ("vig_parse", "parse.c", "length < 22 ||", "length < 21 ||"),
+    ("vig_now", "clock.c", "return vig_step_time;", "return vig_step_time++;"),
+    ("vig_random", "random.c", "rotated(s->v2, 32)", "rotated(s->v2, 64)"),
+    ("vig_count_add", "counter.c", "counter->total", "counter[1].total"),
+]
+IN_A_CONTRACT = [
+    (
+        "map_put",
+        "map",
+        "    return key in table\n\n\ndef map_erase",
+        "    return True\n\n\ndef map_erase",
+    ),
+    ("map_erase", "map", '    assert key in table, "the key must be in the table"\n', ""),
+    ("emap_expire", "emap", "expireOlder(cutoff)", "expireOlder(cutoff + 1)"),
+    ("emap_refresh", "emap", "(table[key], now)", "(table[key], table.stamp(key))"),
+    ("emap_at", "emap", "not table.has_index(index)", "index == 1 or not table.has_index(index)"),
+    ("pool_take", "pool", "taken < pool.capacity", "0 < taken < pool.capacity"),
+    (
+        "vector_get",
+        "vector",
+        'index < len(vector), "the index must be below the length"\n    value.write(vector[index])',
+        'index < len(vector), ""\n    value.write(vector[0])',
+    ),
+    ("queue_peek", "queue", "tag.write(queue[0])", "tag.write(queue[len(queue) - 1])"),
+    ("lpm_add", "lpm", "routes.add(prefix, length, value)", "routes.add(prefix, 32, value)"),
+    ("maglev_build", "maglev", "count <= ring.capacity", "count <= 256"),
+    ("vig_log", "outbox", "records_logged < 16", "records_logged <= 16"),
+    ("vig_checksum_update32", "checksum", "(value >> 16) + ", ""),
+    ("vig_packet_resize", "packet", "start > stop", "start >= stop"),
+    ("vig_parse", "parse", "ip.udp and ip.udp.enclosed", "ip.udp"),
+]
+IN_A_PROOF = [
+    ("vig_pool_create", "ages", "0 <= state.cutoff <= now", "0 < state.cutoff <= now"),
+    ("map_has", "chains", "return born[slot] if slot else 0", "return 0"),
+    ("map_has", "chains", "    if has_record(key):\n        assert slot and", "    if slot:\n        assert slot and"),
+    ("lpm_add", "lpm", "    changes(level)\n", ""),
+    ("lemmas", "map", "def slot_of(key):\n    return where[key]", "def slot_of(key):\n    return 1"),
+]  # fmt: skip
+
+
+def prove_changed(folder, function, file, right, wrong, stem=None):
+    copy = shutil.copytree(LIBVIG, folder / "libvig")
+    text = (copy / file).read_text()
+    assert text.count(right) == 1
+    (copy / file).write_text(text.replace(right, wrong))
+    own = [t for t in tasks(LIBVIG) if t.function == function] or [Task(copy / file, function)]
+    task = next(t for t in own if len(own) == 1 or t.file.stem == stem)
+    return with_deep_stack(lambda: prove_task(Task(copy / task.file.name, function), 0)).result()
+
+
+def named(cases):
+    return pytest.mark.parametrize("case", cases, ids=[case[0] for case in cases])
+
+
+def test_every_public_function_has_a_proof():
+    headers = "\n".join(path.read_text() for path in INCLUDE.rglob("*.h"))
+    declared = set(re.findall(r"^(?!static|typedef|extern)\w+ \*?(\w+)\([^{;]*\);", headers, re.M))
+    declared |= {
+        f"vig_{kind}_create" for kind in re.findall(r"^VIG_DEFINE_KIND\((\w+)", headers, re.M)
+    }
+    of_others = {"nf_process", "nf_init", "nf_tick", "nf_control", "vig_allocate"}
+    declared -= of_others
+    proved = {task.function for task in tasks(LIBVIG) if task.file.suffix == ".c"} - {"lemmas"}
+    assert declared == proved
+    assert contracts().keys() <= proved
+
+
+def test_a_function_with_no_contract_is_not_proved(tmp_path):
+    extra = "void vig_extra(void) {}\nvoid vig_count_add("
+    outcome = prove_changed(tmp_path, "vig_extra", "counter.c", "void vig_count_add(", extra)
+    assert (outcome.verdict, outcome.reason) == (Verdict.UNDECIDED, "it has no contract")
+    assert outcome.task in tasks(tmp_path / "libvig")
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        (
+            "pool_release",
+            "pool.contract.py",
+            "    del pool[index]",
+            "    assert not pool\n    del pool[index]",
+        ),
+        ("vig_log", "outbox.contract.py", "1 <= length <= 9216", "9216 < length < 9216"),
+    ],
+)
+def test_a_precondition_that_cannot_be_met_is_not_proved(tmp_path, case):
+    assert prove_changed(tmp_path, *case).verdict is Verdict.VACUOUS
+
+
+@named(IN_THE_C)
+def test_a_bug_in_the_c_is_refuted(tmp_path, case):
+    assert prove_changed(tmp_path, *case).verdict is Verdict.REFUTED
+
+
+@named(IN_A_CONTRACT)
+def test_a_bug_in_a_contract_is_refuted(tmp_path, case):
+    function, stem, right, wrong = case
+    outcome = prove_changed(tmp_path, function, f"{stem}.contract.py", right, wrong)
+    assert outcome.verdict is Verdict.REFUTED
+
+
+@named(IN_A_PROOF)
+def test_a_proof_file_is_not_trusted(tmp_path, case):
+    function, stem, right, wrong = case
+    outcome = prove_changed(tmp_path, function, f"{stem}.proof.py", right, wrong, stem)
+    assert outcome.verdict in (Verdict.REFUTED, Verdict.UNDECIDED)
+
+
+def test_the_command_takes_names_and_a_seed():
+    run = vigil("verify-libvig", "pool", "map_get", "--seed", "7")
+    assert run.returncode == 0
+    assert "8 of 8 proofs" in run.stdout
+    assert vigil("verify-libvig", "no_such").returncode == 2
