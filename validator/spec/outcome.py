@@ -234,16 +234,33 @@ def expect_sent(run: Run, stream: Stream, complete: bool, default: Location) -> 
         return Explanation(where, f"the NF sends another number of {noun}s than the spec", numbers)
 
     run.obligations.append(Obligation(applies & ~eq(count, stream.count()), miscount))
-    for (item, run.where), place in zip(stated, outputs.positions(items), strict=True):
-        when, actual = item.when & ~run.discarded, SentList(stream).at(place)
-        run.reach[run.where] = run.reach.get(run.where, FALSE) | when
-        if item.port is not None and actual.port is not None:
-            message = "the NF emits a frame on another port than the spec does"
-            _oblige(run, when & ~eq(item.port, actual.port), message, _pair(item.port, actual.port))
-        wanted = Store(noun, item.data, item.length)
-        wrong = when & ~same_bytes(run, wanted, actual.store)
-        message = f"the NF sends a {noun} with other bytes than the spec does"
-        _oblige(run, wrong, message, _differences(wanted, actual.store))
+    for item, where in stated:
+        run.reach[where] = run.reach.get(where, FALSE) | (item.when & ~run.discarded)
+    if stated:
+        _expect_contents(run, stream)
+
+
+def _expect_contents(run: Run, stream: Stream) -> None:
+    """One unknown place stands for all: a claim for each would make a fan-out quadratic."""
+    items, wheres = zip(*run.sent[stream.noun], strict=True)
+    place, parts = run.fresh(0, len(items) - 1), stream.defined_by(items)
+    applies, actual = ~run.discarded & (place < parts[stream.count]()), SentList(stream).at(place)
+
+    def oblige(broken: Term, message: str, details: Callable[[Model], Details]) -> None:
+        def explain(model: Model) -> Explanation:
+            taken = [where for item, where in zip(items, wheres, strict=True) if model(item.when)]
+            return Explanation(taken[model(place)], message, details(model))
+
+        run.on_output.append(Obligation(applies & broken, explain))
+
+    if actual.port is not None:
+        port = parts[stream.port](place)
+        message = "the NF emits a frame on another port than the spec does"
+        oblige(~eq(port, actual.port), message, _pair(port, actual.port))
+    data = Computed(lambda index: parts[stream.byte](place, index))
+    wanted = Store(stream.noun, data, parts[stream.length](place))
+    message = f"the NF sends a {stream.noun} with other bytes than the spec does"
+    oblige(~same_bytes(run, wanted, actual.store), message, _differences(wanted, actual.store))
 
 
 def _pair(expected: Term, actual: Term) -> Callable[[Model], Details]:
