@@ -10,7 +10,6 @@ import subprocess
 import pytest
 from kit import PASS_THROUGH, ROOT, VIGIL, counterexample, verify, vigil, write_nf
 from scapy.utils import rdpcap
-
 from vigil.toolchain.supervise import supervise
 from vigil.toolchain.verify import ASSUMPTIONS
 from vigil.validator import interface
@@ -115,7 +114,9 @@ def test_several_c_files_share_declarations_and_a_spec_can_import_helpers(tmp_pa
     (tmp_path / "has.c").write_text(
         '#include <vigil/nf.h>\n#include "state.h"\nbool has(void) { return emap_has(t, &K); }'
     )
-    (tmp_path / "helpers.py").write_text("def answer(hit):\n    return DROP if hit else (0, pkt)")
+    (tmp_path / "helpers.py").write_text(
+        "def answer(hit):\n    assert hit <= 1\n    return DROP if hit else (0, pkt)"
+    )
     spec = "import helpers\nfrom state import t\nCOMPLETE = True\nreturn answer(K in t)"
     write_nf(tmp_path, "return has() ? VIG_DROP : vig_forward(0);", '#include "state.h"', spec)
     assert verify(tmp_path)["verdict"] == "proved"

@@ -2,7 +2,6 @@
 
 import pytest
 from kit import ROOT, verify
-
 from vigil.toolchain.locate import locate, shipped_names
 
 LEARN = "!emap_put(mac_table, &src, &pkt->port, now)"

@@ -58,6 +58,10 @@ def compile_c(path: Path) -> Compiled:
         *C_FLAGS,
         *("-Xclang", "-disable-llvm-passes", "-fno-discard-value-names", "-fPIE"),
         *(f"-fsanitize={CHECKS}", "-fsanitize-trap=all", "-fno-caret-diagnostics"),
+        *(
+            "-fverify-intermediate-code",
+            "-fno-crash-diagnostics",
+        ),  # else LLVM aborts in our process
         *(f"-W{warning}" for warning in _UNDEFINED),
         *("-emit-llvm", "-c", "-o", "-", "-x", "c", str(path.absolute())),
     ]
@@ -76,7 +80,9 @@ def compile_c(path: Path) -> Compiled:
     ]
     if run.returncode != 0:
         errors = [(message, where) for level, message, where in found if level == "error"]
-        message, where = errors[0] if errors else (text.strip(), Location(str(path)))
+        message, where = (
+            errors[0] if errors else (text.strip().partition("\n")[0], Location(str(path)))
+        )
         more = "".join(f"\n{place}: {other}" for other, place in errors[1:6])
         raise InputError(message, where, "correct the C" + (more and "; clang also says:") + more)
     endings = tuple(f"[-W{warning}]" for warning in _UNDEFINED)

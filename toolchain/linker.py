@@ -5,6 +5,7 @@ that the engine does not check.
 """
 
 import ctypes
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -48,9 +49,9 @@ def link(bitcodes: Sequence[bytes], first_file: Location) -> Linked:
             raise InputError(
                 "; ".join(problems), first_file, "define each name once, or make it static"
             )
-        _refuse_side_doors(module, first_file)
-        contents = read_module(context, module)
         text = llvm.owned_text(c.PrintModuleToString(module))
+        _refuse_side_doors(module, text, first_file)
+        contents = read_module(context, module)
         _drop_promises(module)
         _hide_names(module)
         buffer = c.WriteBitcodeToMemoryBuffer(module)
@@ -82,7 +83,7 @@ def _calls(function: Ref) -> Iterator[Ref]:
                 yield instruction
 
 
-def _refuse_side_doors(module: Ref, first_file: Location) -> None:
+def _refuse_side_doors(module: Ref, text: str, first_file: Location) -> None:
     """These act even if no step reaches them."""
     c = llvm.api()
 
@@ -94,6 +95,10 @@ def _refuse_side_doors(module: Ref, first_file: Location) -> None:
         raise refuse("assembly")
     if c.GetFirstGlobalAlias(module) or c.GetFirstGlobalIFunc(module):
         raise refuse("an alias or ifunc attribute")
+    # `#pragma clang section` gives globals attributes, which the C API has no way to read.
+    if placed := re.search(r"^@(.+?) = .* #\d+$", text, re.M):
+        named = (s for s in _symbols(module) if llvm.name_of(s) == placed[1])
+        raise refuse("a section attribute", next(map(source_location, named), None))
     for symbol in _symbols(module):
         name = llvm.name_of(symbol)
         if name in ("llvm.global_ctors", "llvm.global_dtors"):

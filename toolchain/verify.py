@@ -40,11 +40,10 @@ class Report:
         return overall(self.findings)
 
 
-def _read_specs(paths: Sequence[Path], interface: Interface, chosen: bool) -> list[Spec]:
-    specs = [read_spec(path, interface) for path in dict.fromkeys(p.resolve() for p in paths)]
+def _without_helpers(findings: list[Finding], specs: list[Spec]) -> list[Finding]:
+    """A file of helpers that lies among an NF's own specs is not itself a vacuous spec."""
     imported = {file for spec in specs for file in spec.imports}
-    # A file of helpers that lies among an NF's specs is not itself a vacuous spec.
-    return [spec for spec in specs if chosen or spec.claims or spec.file not in imported]
+    return [f for f in findings if f.verdict is not Verdict.VACUOUS or f.subject not in imported]
 
 
 def _findings(
@@ -75,8 +74,9 @@ def verify(
         progress("compiling")
         program = compile_nf(source)
         progress("reading the specs")
-        specs = _read_specs(paths, program.interface, bool(spec_paths))
+        specs = [read_spec(p, program.interface) for p in dict.fromkeys(p.resolve() for p in paths)]
         findings = _findings(program, specs, solver, progress)
+        findings = findings if spec_paths else _without_helpers(findings, specs)
     except UndecidedError as error:
         findings = [Finding("safety", Verdict.UNDECIDED, str(error))]
     confirmations = {}

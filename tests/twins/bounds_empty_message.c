@@ -1,7 +1,6 @@
 // A controller's message may be empty.
 // with BUG: refuted
 // says: of msg->data, which has 0
-// unconfirmed: AddressSanitizer allows one byte of an empty allocation
 #include <vigil/nf.h>
 
 NF_COUNTER(orders);

@@ -93,6 +93,7 @@ static void end(void) {
 
 // An allocation that ends with the bytes, so that AddressSanitizer sees an access past them.
 static uint8_t *place(byte_string bytes, size_t skew) {
+  skew += bytes.length ? 0 : 64; // it never allocates nothing
   return memcpy((uint8_t *)allocate(skew + bytes.length) + skew, bytes.data, bytes.length);
 }
 
