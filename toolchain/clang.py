@@ -61,7 +61,7 @@ def compile_c(path: Path) -> Compiled:
         *(
             "-fverify-intermediate-code",
             "-fno-crash-diagnostics",
-        ),  # else LLVM aborts in our process
+        ),  # or LLVM may abort in here
         *(f"-W{warning}" for warning in _UNDEFINED),
         *("-emit-llvm", "-c", "-o", "-", "-x", "c", str(path.absolute())),
     ]
