@@ -3,7 +3,7 @@
 import random
 import re
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, cycle
 from pathlib import Path
 
 from engine_native import Input
@@ -181,9 +181,10 @@ class Generator:
         self._helpers.clear()
         fixed = {"T": self.pick(TYPES), "U": self.pick(TYPES), "N": str(self.below(2, 7))}
         fixed |= {"S": self.pick(["i32", "i64", "i128"]), "W": self.pick(["8", "16", "32", "64"])}
+        offsets = cycle(self.random.sample(range(1, LEAST_FRAME), LEAST_FRAME - 1))
         varying = {
             "e": lambda: f"({self.expression([*'abc'], 1)})",
-            "i": lambda: f"pkt->data[{self.below(1, LEAST_FRAME)}]",
+            "i": lambda: f"pkt->data[{next(offsets)}]",
             "k": lambda: self.constant(fixed["T"]),
         }
         text = re.sub(r"\$(\w)", lambda m: fixed.get(m[1]) or varying[m[1]](), template.text)
