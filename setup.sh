@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 
 VERIFY="clang-19 libclang-rt-19-dev libc6-dev"
 RUN="binutils libdpdk-dev libpcap-dev pkg-config"
-TEST="ethtool git iproute2 iputils-ping"
+TEST="ethtool gcc git iproute2 iputils-ping"
 LINT="clang-format-19 clang-tidy-19"
 PYTHON="ca-certificates python3 python3-venv"
 STAMP=.venv/made-from
