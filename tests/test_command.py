@@ -93,6 +93,13 @@ def test_unreached_claims_and_assumptions_are_listed(tmp_path):
     assert "only where: pkt has a UDP header" in run.stdout
 
 
+def test_a_table_write_in_dead_code_is_listed(tmp_path):
+    spec = "from state import c, v\nif False:\n    c.value = 1\n    v.append(1)\nassert port >= 0"
+    tables = "NF_STATE(c, cell, int); NF_STATE(v, list, 4, int);"
+    unreached = verify(write_nf(tmp_path, before=tables, spec=spec))["findings"][-1]["unreached"]
+    assert [note["where"]["line"] for note in unreached] == [3, 4]
+
+
 def test_users_text_stays_text(tmp_path):
     run = vigil("verify", write_nf(tmp_path, spec='assert out.dropped, "[red]\\x1b[2J */"'))
     assert run.returncode == 1
@@ -143,6 +150,9 @@ def test_several_c_files_share_declarations_and_a_spec_can_import_helpers(tmp_pa
         ("typedef struct { int a, b; } v; NF_STATE(t, emap, 8, int, v, 0, 1);", "single numbers"),
         ("NF_STATE(t, emap, PORTS - 3, int, int);", "can be -1"),
         ("NF_CONFIG(N, int, 1, 0, 9); NF_STATE(t, emap, 8 / N, int, int);", "divides by zero"),
+        ("static const int x[1]; NF_LOAD(x);", "NF_LOAD"),
+        ("NF_STATE(t, emap, 8, int, int); NF_LOAD(t);", "cannot be loaded"),
+        ("NF_STATE(t, vector, 8, int, 1, 5);", "starts as zeros"),
         ("NF_STATE(t, tree, 8, int, int);", ""),
     ],
 )

@@ -143,6 +143,10 @@ def _claim_sites(source: Source) -> Iterator[Location]:
                 ast.Attribute(_, "expireOlder") | ast.Name("emit" | "log")
             ):
                 yield source.where(node)
+            case ast.Call(ast.Attribute(ast.Name(name), "append" | "pop" | "add" | "fill")) | (
+                ast.Attribute(ast.Name(name), "value", ast.Store())
+            ) if name in tables:
+                yield source.where(node)
             case ast.Return(ast.expr()) if top:
                 yield source.where(node)
             case ast.Subscript(ast.Name(name), _, ast.Store() | ast.Del()) if name in tables:
