@@ -150,7 +150,7 @@ def test_several_c_files_share_declarations_and_a_spec_can_import_helpers(tmp_pa
         ("typedef struct { int a, b; } v; NF_STATE(t, emap, 8, int, v, 0, 1);", "single numbers"),
         ("NF_STATE(t, emap, PORTS - 3, int, int);", "can be -1"),
         ("NF_CONFIG(N, int, 1, 0, 9); NF_STATE(t, emap, 8 / N, int, int);", "divides by zero"),
-        ("static const int x[1]; NF_LOAD(x);", "NF_LOAD"),
+        ("static const int x[1]; NF_LOAD(x);", "cannot be loaded"),
         ("NF_STATE(t, emap, 8, int, int); NF_LOAD(t);", "cannot be loaded"),
         ("NF_STATE(t, vector, 8, int, 1, 5);", "starts as zeros"),
         ("NF_STATE(t, tree, 8, int, int);", ""),
