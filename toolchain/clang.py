@@ -1,11 +1,13 @@
 """Runs clang on an NF's C, and stops before the optimiser."""
 
+import json
 import re
 import shutil
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from vigil.toolchain.addresses import respell
 from vigil.toolchain.paths import INCLUDE
 from vigil.validator.errors import InputError, Location
 
@@ -30,6 +32,8 @@ _UNDEFINED = (
     "null-pointer-subtraction",
     "fortify-source",
 )
+_DROPS_CONST = ("cast-qual", "incompatible-pointer-types-discards-qualifiers")
+_BITCODE = ("-emit-llvm", "-c")
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?(error|warning): (.*)$", re.M)
 _MOST_BYTES, _SECONDS = 4 << 20, 60
 
@@ -38,6 +42,7 @@ _MOST_BYTES, _SECONDS = 4 << 20, 60
 class Compiled:
     bitcode: bytes
     doubts: tuple[tuple[str, Location], ...]  # clang's own findings of undefined behaviour
+    drops_const: bool  # in a conversion of some pointer
 
 
 def find_clang() -> str:
@@ -53,6 +58,29 @@ def compile_c(path: Path) -> Compiled:
             raise InputError("a C file may hold at most 4 MiB", Location(str(path)), "split it")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+    bitcode, warnings = _run(path, _BITCODE)
+    endings = tuple(f"[-W{warning}]" for warning in _UNDEFINED)
+    drops = tuple(f"[-W{warning}]" for warning in _DROPS_CONST)
+    doubts = tuple((message, where) for message, where in warnings if message.endswith(endings))
+    return Compiled(bitcode, doubts, any(message.endswith(drops) for message, _ in warnings))
+
+
+def unfold_addresses(path: Path, unit: Compiled, undeclared: bool) -> Compiled:
+    """Compiles a file again, if addresses.py finds anything in it to respell."""
+    text = _run(path, ("-E",))[0]
+    tree = json.loads(_run(path, ("-fsyntax-only", "-Xclang", "-ast-dump=json"), text)[0])
+    respelled = respell(text, tree, unit.drops_const, undeclared)
+    if respelled == text:
+        return unit
+    # Lines are still those of the source, but a column would point at the wrong place.
+    return replace(unit, bitcode=_run(path, (*_BITCODE, "-gno-column-info"), respelled)[0])
+
+
+def _run(
+    path: Path, action: tuple[str, ...], preprocessed: bytes = b""
+) -> tuple[bytes, list[tuple[str, Location]]]:
+    """clang's output, and its warnings."""
+    source = ("cpp-output", "-") if preprocessed else ("c", str(path.absolute()))
     command = [
         find_clang(),
         *C_FLAGS,
@@ -62,13 +90,11 @@ def compile_c(path: Path) -> Compiled:
             "-fverify-intermediate-code",
             "-fno-crash-diagnostics",
         ),  # or LLVM may abort in here
-        *(f"-W{warning}" for warning in _UNDEFINED),
-        *("-emit-llvm", "-c", "-o", "-", "-x", "c", str(path.absolute())),
+        *(f"-W{warning}" for warning in (*_UNDEFINED, *_DROPS_CONST)),
+        *(*action, "-o", "-", "-x", *source),
     ]
     try:
-        run = subprocess.run(
-            command, capture_output=True, stdin=subprocess.DEVNULL, timeout=_SECONDS
-        )
+        run = subprocess.run(command, capture_output=True, input=preprocessed, timeout=_SECONDS)
     except subprocess.TimeoutExpired:
         raise InputError(
             f"clang did not finish in {_SECONDS} s", Location(str(path)), "simplify the file"
@@ -85,5 +111,4 @@ def compile_c(path: Path) -> Compiled:
         )
         more = "".join(f"\n{place}: {other}" for other, place in errors[1:6])
         raise InputError(message, where, "correct the C" + (more and "; clang also says:") + more)
-    endings = tuple(f"[-W{warning}]" for warning in _UNDEFINED)
-    return Compiled(run.stdout, tuple((m, where) for _, m, where in found if m.endswith(endings)))
+    return run.stdout, [(message, where) for _, message, where in found]

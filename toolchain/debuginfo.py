@@ -41,6 +41,23 @@ class DebugInfo:
                 return node, names
             ref = node.get("baseType", "")
 
+    def is_qualified(self, variable: str, qualifier: str) -> bool:
+        node = self._node(self._node(variable).get("type", ""))
+        while node.get("tag") in (*_QUALIFIERS, "DW_TAG_restrict_type", "DW_TAG_array_type"):
+            if node["tag"] == f"DW_TAG_{qualifier}_type":
+                return True
+            node = self._node(node.get("baseType", ""))
+        return False
+
+    def scopes(self, ref: str) -> tuple[str, ...]:
+        """The blocks around a variable or a location, innermost first, without the function's."""
+        found = []
+        while scope := re.search(r"\bscope: (!\d+)", self._nodes.get(ref, "")):
+            ref = scope[1]
+            if "!DILexicalBlock(" in self._nodes[ref]:
+                found.append(ref)
+        return tuple(found)
+
     def pointee(self, variable: str, field: str) -> tuple[Shape, list[str]]:
         """The type that a field of a global struct points to, and its names."""
         declared = self._node(self._node(self._globals.get(variable, "")).get("var", ""))

@@ -49,12 +49,13 @@ class Instruction:
     result: int = -1
     name: str = ""  # clang's name for the result, or what is wrong with an "unsupported" one
     where: Location | None = None  # None outside the NF's own files
-    flags: frozenset[str] = frozenset()  # nsw, nuw, exact, inbounds, bool, or a predicate
+    flags: frozenset[str] = frozenset()  # such as nsw, inbounds, bool, const, or a predicate
     subject: Type | None = None  # what an alloca holds, or a getelementptr steps through
     align: int = 1
     blocks: tuple[int, ...] = ()  # a terminator's successors, or a phi's predecessors
     indices: tuple[int, ...] = ()
     signature: str = ""  # of a call, whose callee is its last operand
+    initialises: int | None = None  # the register with which it may write to a const local
 
 
 Operand = Register | Symbol | Constant | Instruction
@@ -69,6 +70,7 @@ class Parameter:
     restrict: bool = False
     nonnull: bool = False
     reaches: int = 0  # bytes that it must be valid for
+    constant: bool = False  # its copy is const
 
 
 @dataclass(frozen=True, eq=False)

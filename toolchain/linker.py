@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from vigil.toolchain import ir, llvm
 from vigil.toolchain.ir_reader import read_module, source_location
 from vigil.toolchain.llvm import Ref
+from vigil.toolchain.local_variables import describe_locals
 from vigil.validator.errors import InputError, Location
 from vigil.validator.interface import ENTRY_POINTS
 
@@ -51,7 +52,7 @@ def link(bitcodes: Sequence[bytes], first_file: Location) -> Linked:
             )
         text = llvm.owned_text(c.PrintModuleToString(module))
         _refuse_side_doors(module, text, first_file)
-        contents = read_module(context, module)
+        contents = describe_locals(read_module(context, module), text)
         _drop_promises(module)
         _hide_names(module)
         buffer = c.WriteBitcodeToMemoryBuffer(module)

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from vigil.toolchain import ir
-from vigil.toolchain.clang import compile_c
+from vigil.toolchain.addresses import has_undeclared_locals, may_hide_arrays
+from vigil.toolchain.clang import compile_c, unfold_addresses
 from vigil.toolchain.declarations import read_interface
 from vigil.toolchain.linker import link
 from vigil.toolchain.locate import NfSource
@@ -31,6 +32,14 @@ def compile_nf(source: NfSource) -> Program:
     first_file = Location(str(source.files[0]))
     bitcodes = [unit.bitcode for unit in compiled]
     linked = link(bitcodes, first_file)
+    undeclared = has_undeclared_locals(linked.module)
+    hidden = undeclared or may_hide_arrays(linked.module)
+    unfolded = [
+        (unfold_addresses(path, unit, undeclared) if hidden or unit.drops_const else unit).bitcode
+        for path, unit in zip(source.files, compiled, strict=True)
+    ]
+    if unfolded != bitcodes:
+        bitcodes, linked = unfolded, link(unfolded, first_file)
     missing = {name for name, function in linked.module.functions.items() if not function.blocks}
     if missing & set(re.findall(r"^OFFERED .*?(\w+)\(", PLAIN_LIBC.read_text(), re.M)):
         linked = link([*bitcodes, compile_c(PLAIN_LIBC).bitcode], first_file)

@@ -18,7 +18,7 @@ from vigil.toolchain.engine.symbols import ONLY_KNOWN_CALLS
 from vigil.toolchain.engine.values import Kind, Value
 from vigil.validator.interface import Interface
 from vigil.validator.search import Search
-from vigil.validator.terms import FALSE, TRUE, Term, any_of, const, eq
+from vigil.validator.terms import FALSE, TRUE, Term, any_of, eq
 from vigil.validator.trace import Severity
 
 _MOST_CALLS = 128
@@ -86,9 +86,7 @@ class Executor:
         memory, pointer = self.memory, self.machine.pointer(state, value)
         memory.aligned(state, pointer, to.align, "passes")
         if to.copied:
-            copy = active.frame.new_object(state, to.name, const(to.copied.size), to.align)
-            memory.copy(state, copy, pointer, const(to.copied.size))
-            return copy
+            return active.frame.copy_argument(state, to, pointer)
         if to.nonnull:
             memory.alive(state, pointer, f"passes for `{to.name}`")
         if to.reaches:
@@ -127,6 +125,7 @@ class Executor:
             for at in range(start, len(body) - 1):
                 instruction = body[at]
                 self._instructions.visit(state, instruction, active.frame.flow)
+                active.frame.begin(state, instruction)
                 if instruction.op == "call":
                     after = self._call(active, state, instruction)
                     if after is not None:

@@ -76,6 +76,8 @@ class Instructions:
             value = registers.get(slot.result, UNSET) if is_load else self.value(state, operands[0])
             if slot.name != _RETURN_SLOT:
                 value = machine.initialised(state, value, _describe(slot) if is_load else "a value")
+            if not is_load and "restrict" in slot.flags:
+                value = frame.restrict(state, slot, value)
             registers[instruction.result if is_load else slot.result] = value
         elif instruction.op == "alloca":
             frame.alloca(state, instruction, machine.integer(state, self.value(state, operands[0])))

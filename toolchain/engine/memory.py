@@ -38,11 +38,12 @@ def store_size(type_: ir.Type) -> int:
 
 @dataclass
 class Restriction:
-    """The accesses to a `restrict` parameter's object, through it and otherwise."""
+    """The accesses to a `restrict` pointer's object, through it and otherwise."""
 
     tag: int
     name: str
     target: Object
+    during: Object | None = None  # for a local, what is in memory while its block runs
     accesses: dict[bool, list[tuple[Term, Term, Term, bool]]] = field(
         default_factory=lambda: {True: [], False: []}
     )
@@ -91,7 +92,7 @@ class Memory:
         if write and target.kind is Kind.GLOBAL:
             remedy = "keep all that lasts between packets in NF_STATE"
             machine.unsupported(state, f"a write to the global {label}", remedy)
-        if write and target.kind is Kind.CONSTANT:
+        if write and (target.kind is Kind.CONSTANT or target.read_only):
             machine.fail(state, "constant", f"writes to {label}, which is constant")
         if write and target.kind is Kind.DESCRIPTOR:
             machine.fail(state, "descriptor", f"writes to {label}, whose fields are read-only")
@@ -104,7 +105,7 @@ class Memory:
             machine.require(state, inside, "array", message % what, size, offset - lo, hi - lo)
         self.aligned(state, pointer, align, verb)
         for restriction in self.restrictions:
-            if restriction.target is target:
+            if restriction.target is target and restriction.during in (None, *state.memory):
                 self._check_restriction(state, restriction, pointer, size, write)
         return target, state.memory.get(target) or self.fixed[target]
 

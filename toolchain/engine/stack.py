@@ -1,10 +1,12 @@
 """A call's local variables, and their lifetimes."""
 
+from dataclasses import replace
+
 from vigil.toolchain import ir
 from vigil.toolchain.engine.flow import Flow
-from vigil.toolchain.engine.memory import Memory
+from vigil.toolchain.engine.memory import Memory, Restriction
 from vigil.toolchain.engine.state import State
-from vigil.toolchain.engine.values import UNSET, Kind, Object, Pointer
+from vigil.toolchain.engine.values import UNSET, Kind, Object, Pointer, Value
 from vigil.validator.terms import Term, clamp, const
 from vigil.validator.trace import Severity
 
@@ -19,6 +21,8 @@ class Frame:
         self._objects: dict[Object, None] = {}
         self._dynamic: dict[Object, None] = {}  # arrays of variable length, and marks among them
         self._sizes: dict[int, Term] = {}
+        self._initialising: Object | None = None
+        self._blocks: dict[Object, int] = {}  # each stands for one lifetime of a restrict local
 
     @property
     def used(self) -> int:
@@ -32,6 +36,29 @@ class Frame:
         self._objects[target] = None
         state.memory[target] = self.memory.blank
         return Pointer(target)
+
+    def _variable(self, state: State, alloca: ir.Instruction, size: Term) -> Pointer:
+        pointer = self.new_object(state, alloca.name, size, alloca.align)
+        assert pointer.target
+        pointer.target.read_only = "const" in alloca.flags
+        return pointer
+
+    def copy_argument(self, state: State, to: ir.Parameter, source: Pointer) -> Pointer:
+        assert to.copied
+        copy = self.new_object(state, to.name, const(to.copied.size), to.align)
+        self.memory.copy(state, copy, source, const(to.copied.size))
+        assert copy.target
+        copy.target.read_only = to.constant
+        return copy
+
+    def begin(self, state: State, instruction: ir.Instruction) -> None:
+        """Opens a const local for one instruction of its initialiser, which may be a call."""
+        if self._initialising:
+            self._initialising.read_only, self._initialising = True, None
+        if instruction.initialises is not None:
+            pointer = state.registers.get(instruction.initialises)
+            if isinstance(pointer, Pointer) and pointer.target and pointer.target.read_only:
+                pointer.target.read_only, self._initialising = False, pointer.target
 
     def _limit(self, state: State, condition: Term, what: str, most: int) -> None:
         self.memory.machine.require(
@@ -54,7 +81,7 @@ class Frame:
         if register in self.flow.variables or register in self.flow.scoped:
             state.registers[register], self._sizes[register] = UNSET, size
         else:
-            pointer = self.new_object(state, instruction.name, size, instruction.align)
+            pointer = self._variable(state, instruction, size)
             state.registers[register] = pointer
             if pointer.target and register not in self.flow.static:
                 self._dynamic[pointer.target] = None
@@ -70,11 +97,27 @@ class Frame:
         register = alloca.result
         if register in self.flow.variables:
             state.registers[register] = UNSET
+            if "restrict" in alloca.flags:
+                self._mark_restrict(state, marker, register)
         elif marker == "start":
-            size = self._sizes[register]
-            state.registers[register] = self.new_object(state, alloca.name, size, alloca.align)
+            state.registers[register] = self._variable(state, alloca, self._sizes[register])
         elif isinstance(old := state.registers.get(register), Pointer) and old.target:
             state.memory.pop(old.target, None)
+
+    def _mark_restrict(self, state: State, marker: str, register: int) -> None:
+        state.memory = {t: c for t, c in state.memory.items() if self._blocks.get(t) != register}
+        if marker == "start" and (block := self.new_object(state, "", const(0), 1).target):
+            self._blocks[block] = register
+
+    def restrict(self, state: State, slot: ir.Instruction, value: Value) -> Value:
+        """What a restrict local holds once it is given a value."""
+        block = next((t for t in state.memory if self._blocks.get(t) == slot.result), None)
+        if not (block and isinstance(value, Pointer) and value.target):
+            return value
+        tag, restrictions = -block.address.serial, self.memory.restrictions  # parameters count up
+        if not any(r.during is block and r.target is value.target for r in restrictions):
+            restrictions.append(Restriction(tag, slot.name, value.target, block))
+        return replace(value, restricts=value.restricts | {tag})
 
     def save(self) -> Pointer:
         mark = self.memory.machine.allocate("the stack", 0, 1, Kind.OPAQUE)

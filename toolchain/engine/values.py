@@ -24,6 +24,7 @@ class Object:
     kind: Kind
     symbol: str = ""
     handles: dict[int, None] = field(default_factory=dict)  # of each pointer ever stored in it
+    read_only: bool = False  # a const local, except while its initialiser runs
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Pointer:
     target: Object | None  # None for NULL
     offset: Term = FALSE
     array: tuple[Term, Term] | None = None  # the offsets of the array that it points into
-    restricts: frozenset[int] = frozenset()  # the `restrict` parameters that it is based on
+    restricts: frozenset[int] = frozenset()  # the `restrict` pointers that it is based on
 
 
 @dataclass(frozen=True)
