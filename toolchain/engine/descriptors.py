@@ -8,7 +8,7 @@ from vigil.validator.buffers import Buffer
 from vigil.validator.interface import FRAME_ADDRESS, MESSAGE_ADDRESS, PORT
 from vigil.validator.terms import Term, const
 
-PACKET, _FRAME = "*pkt", "pkt->data"
+_PACKET, _FRAME = "*pkt", "pkt->data"
 _POINTER, _SHORT = ir.Type("ptr", "ptr", 8), ir.Type("int", "i16", 2, 16)
 _SIZE, _ALIGN = 16, 8
 
@@ -32,7 +32,7 @@ def give_message(memory: Memory, state: State, buffer: Buffer, length: Term) -> 
 
 
 def give_packet(memory: Memory, state: State, buffer: Buffer, length: Term) -> Pointer:
-    holder = memory.machine.allocate(PACKET, _SIZE, _ALIGN, Kind.DESCRIPTOR, PACKET)
+    holder = memory.machine.allocate(_PACKET, _SIZE, _ALIGN, Kind.DESCRIPTOR, _PACKET)
     _hold(memory, state, holder, Object(_FRAME, length, FRAME_ADDRESS, Kind.WRITABLE), buffer)
     return Pointer(holder)
 
@@ -43,6 +43,11 @@ def _hold(memory: Memory, state: State, holder: Object, frame: Object, buffer: B
     state.memory[holder] = _fields(memory, state, holder, frame, PORT)
 
 
+def is_packet(target: Object | None) -> bool:
+    """A name alone proves nothing: `asm` can give one of the NF's globals any name."""
+    return target is not None and target.kind is Kind.DESCRIPTOR and target.symbol == _PACKET
+
+
 def frame_of(state: State) -> Object:
     """The object that pkt->data points to now."""
     return next(target for target in state.memory if target.symbol == _FRAME)
@@ -50,6 +55,11 @@ def frame_of(state: State) -> Object:
 
 def move_frame(memory: Memory, state: State, buffer: Buffer, length: Term) -> None:
     """The frame becomes a new object, so each pointer into the old one dangles."""
-    holder = next(target for target in state.memory if target.symbol == PACKET)
-    del state.memory[frame_of(state)]
+    holder, frame = next(filter(is_packet, state.memory)), frame_of(state)
+    # The call writes the fields and may write any byte, which `restrict` can forbid.
+    if any(r.target is holder and r.during in (None, *state.memory) for r in memory.restrictions):
+        what = "resizing a packet while a restrict pointer names it"
+        memory.machine.unsupported(state, what, "remove `restrict`")
+    memory.access(state, Pointer(frame), frame.size, True)
+    del state.memory[frame]
     _hold(memory, state, holder, memory.machine.allocate(_FRAME, length, 2, Kind.WRITABLE), buffer)

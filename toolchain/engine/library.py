@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from vigil.toolchain.contracts import INTEGERS, contracts, shape_of
-from vigil.toolchain.engine.descriptors import PACKET, frame_of, move_frame
+from vigil.toolchain.engine.descriptors import frame_of, is_packet, move_frame
 from vigil.toolchain.engine.intrinsics import Call
 from vigil.toolchain.engine.state import Contents
 from vigil.toolchain.engine.values import Kind, Pointer, Value
@@ -32,11 +32,13 @@ from vigil.validator.trace import Fact, Sent, Step
 def _declared(call: Call, at: int, prefix: str) -> str:
     """The name of the table or counter that an argument is."""
     target = call.pointer(at).target
-    if not target or target.kind is not Kind.OPAQUE or not target.symbol.startswith(prefix):
+    name = target.label.strip("`") if target and target.kind is Kind.OPAQUE else ""
+    # A function is opaque too, and may have such a symbol. But then its label has the prefix.
+    if not target or not name or target.symbol != prefix + name:
         macro = "NF_STATE" if prefix == "vig_state_" else "NF_COUNTER"
         message = f"gives {call.name} something that {macro} did not declare"
         call.memory.machine.fail(call.state, "private", message)
-    return target.symbol.removeprefix(prefix)
+    return name
 
 
 def _table(call: Call, at: int, parameter: Parameter) -> TableType:
@@ -67,8 +69,7 @@ def _words(call: Call, at: int, count: Term) -> spec.Value:
 
 def _packet(call: Call, at: int, may_change: bool) -> spec.Value:
     pointer, message = call.pointer(at), f"gives {call.name} a packet that is not the step's own"
-    is_holder = const(pointer.target is not None and pointer.target.symbol == PACKET)
-    call.require(is_holder & eq(pointer.offset, 0), "private", message)
+    call.require(const(is_packet(pointer.target)) & eq(pointer.offset, 0), "private", message)
     frame = frame_of(call.state)
     data = call.memory.bytes_at(call.state, Pointer(frame), frame.size, "gives libVig")
     return packet(data, frame.size, may_change)
