@@ -1,16 +1,18 @@
 """Reads libvig/*.proof.py: invariants, ghost state and loop invariants, in the spec language.
 
-Nothing in these files is trusted. Whatever they say is proved before it is assumed.
+Nothing in these files is trusted. Whatever they say is proved before it is assumed. That holds only
+if a function means the same in each call, so a file has no state, and only a hook writes a ghost.
 """
 
+import ast
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
 from vigil.toolchain.libproof.clauses import Clause
-from vigil.toolchain.libproof.views import Array
-from vigil.validator.errors import InputError, Location
+from vigil.toolchain.libproof.views import Array, Ghost
+from vigil.validator.errors import InputError, Location, UndecidedError
 from vigil.validator.models import Model, subterms
 from vigil.validator.spec import values as spec
 from vigil.validator.spec.expressions import Scope
@@ -21,6 +23,16 @@ from vigil.validator.spec.statements import Block, Definition
 from vigil.validator.terms import FALSE, TRUE, Term, unknown
 
 _INDEX_LIMIT = 1 << 64
+_PURE = ("len", "bool", "abs", "range", "any", "all", "sum", "min", "max", "divmod")
+_CONSTANT = ast.Constant | ast.Tuple | ast.BinOp | ast.UnaryOp | ast.Name
+
+
+def _is_stateless(node: ast.stmt) -> bool:
+    """Whether a statement outside all functions makes nothing that a call could change."""
+    if isinstance(node, ast.FunctionDef):
+        return not node.args.defaults
+    parts = (part for part in ast.walk(node) if isinstance(part, ast.expr))
+    return isinstance(node, ast.Assign | ast.Expr) and all(isinstance(p, _CONSTANT) for p in parts)
 
 
 @dataclass(eq=False)
@@ -45,7 +57,7 @@ class Said:
 
 class Annotations:
     def __init__(self, path: Path | None) -> None:
-        self._outer = Scope({}, Scope(standard_names()))
+        self._outer = Scope({}, Scope({name: standard_names()[name] for name in _PURE}))
         self._scope = Scope({}, self._outer)
         self._variables = count()
         self.ghosts: list[str] = []
@@ -54,6 +66,9 @@ class Annotations:
 
     def _load(self, path: Path) -> None:
         source = load(path)
+        for node in source.tree.body:
+            if not _is_stateless(node):
+                raise UndecidedError(f"{path.name} may hold only constants and plain functions")
         Block(Run(str(path), {}), source, self._scope).run_all(source.tree.body)
         self.ghosts += self.texts("GHOSTS")
         used = self.texts("USES")
@@ -87,13 +102,23 @@ class Annotations:
             said.changes.append(array)
             return spec.NONE
 
+        is_hook = name.startswith("on_")
         self._outer.names = {
             **names,
+            **{
+                n: replace(g, writable=True)
+                for n, g in names.items()
+                if is_hook and isinstance(g, Ghost)
+            },
             "every": spec.Builtin("every", every, (0, 0)),
             "changes": spec.Builtin("changes", changes, (1, 1)),
         }
         run = Run(name, {})
         said.result = function.call(run, args, {})
+        if run.gaps or run.comparisons:
+            raise UndecidedError(f"{name} may assume nothing, and compare only numbers")
+        if variables and not name.startswith(("invariant", "loop_")):
+            raise UndecidedError(f"{name} is no invariant, so it cannot use every()")
         for obligation in run.obligations:
             if obligation.violation is not FALSE:
                 inside, text = set(subterms([obligation.violation])), obligation.explain(Model())

@@ -78,7 +78,8 @@ class Arguments:
         if writable:
             state.memory[target] = verifier.memory.blank
         else:
-            data = Summed(name) if size == 1 else Unknown(name, integers(size))
+            own = f"argument {name}"  # not to be taken for a table's array of that name
+            data = Summed(own) if size == 1 else Unknown(own, integers(size))
             if isinstance(data, Summed) and "word_sum" in ast.unparse(
                 self._contract.definition.node
             ):
@@ -121,8 +122,10 @@ class Arguments:
                 return self._output(state, Pointer(target), Output(name, shape))
         if not isinstance(verifier, TableVerifier) or self._table is None:
             return verifier.argument(state, parameter)
-        if parameter.kind not in ("Key", "Value", "Out"):
+        if parameter is self._contract.parameters[0]:
             return verifier.table, reference(self._table)
+        if parameter.kind not in ("Key", "Value", "Out"):
+            return verifier.argument(state, parameter)
         which = detail or parameter.kind
         shape = shape_of(which, self._table)
         if shape.size != 8:

@@ -45,11 +45,13 @@ class FunctionVerifier(Verifier):
         super().__init__(module, annotations, solver)
         self._types = types
         self._globals: dict[str, Object] = {}
+        self._lasting: list[Object] = []
         self._moved: list[tuple[Object, Object, Region]] = []
 
     def _anything(self, state: State, name: str, size: Term | int, align: int) -> Object:
         target = self.machine.allocate(f"`{name}`", size, align, Kind.WRITABLE)
         state.memory[target] = Contents(Computed(Function(name, 0, 255)), self.memory.clean)
+        self._lasting.append(target)
         return target
 
     def _start(self) -> State:
@@ -165,6 +167,8 @@ class FunctionVerifier(Verifier):
             self.assume(start, Clause((), ~broken))
         states = self.call(function, start, arguments.c_values)
         for state in states:
+            for target in self._lasting:
+                self.demand_data(state, target, FALSE, target.size)
             clock = self._globals.get("vig_step_time")
             unmoved = not clock or state.memory[clock] is start.memory[clock]
             quiet = const(unmoved and not state.emitted and not state.logs)

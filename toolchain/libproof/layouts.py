@@ -10,8 +10,21 @@ from vigil.validator.errors import UndecidedError
 from vigil.validator.terms import FALSE, Function, Term, addends, eq, ite, linear
 
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
-# A ghost number moves by at most one in a call, so no run gets near these bounds.
-GHOST_LIMIT = 1 << 128
+# A call takes the largest ghost number at most _GHOST_STEP further from _GHOST_START, so no run
+# gets near the limit. A state beyond it would be one that no proof covers.
+GHOST_LIMIT, _GHOST_START, _GHOST_STEP = 1 << 128, 1 << 96, 256
+
+
+def moves_slowly(value: Term, step: int = _GHOST_STEP) -> bool:
+    """Whether it is small, or within a step of a ghost number that the call began with."""
+    if max(-value.lo, value.hi) <= _GHOST_START or value.op == "apply":
+        return True
+    if value.op == "ite":
+        return all(moves_slowly(arm, step) for arm in value.args[1:])
+    pairs, constant = addends(value)
+    if value.op != "sum" or len(pairs) != 1 or abs(pairs[0][0]) != 1 or abs(constant) > step:
+        return False
+    return moves_slowly(pairs[0][1], step - abs(constant))
 
 
 @dataclass(frozen=True)

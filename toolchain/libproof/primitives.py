@@ -36,6 +36,7 @@ _RECORD_BYTE, _CALLERS_BYTE = Function("records", 0, 255), Function("the caller'
 
 class PrimitiveVerifier(Verifier):
     host_functions = ("vig_allocate",)
+    has_real_addresses = True
 
     def __init__(self, module: ir.Module, types: Types, solver: Solver) -> None:
         super().__init__(module, Annotations(None), solver)
@@ -43,7 +44,7 @@ class PrimitiveVerifier(Verifier):
         self._types, self._allocated = types, list[Object]()
 
     def external(self, active: Activation, call: Call) -> Value | None:
-        if call.name != "vig_allocate":
+        if call.name != "vig_allocate" or self._stack[0].function.name != "records_allocate":
             return super().external(active, call)
         self._allocated.append(self.machine.allocate("new", call.integer(0), 64, Kind.WRITABLE))
         call.state.memory[self._allocated[-1]] = Contents(filled(FALSE), self.memory.clean)

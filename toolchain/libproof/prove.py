@@ -3,8 +3,7 @@
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
@@ -31,7 +30,7 @@ from vigil.validator.solver import Solver
 from vigil.validator.spec.contracts import Contract, load_contracts
 from vigil.validator.spec.structures import structures_of
 from vigil.validator.structures import STRUCTURES
-from vigil.validator.terms import TRUE, Term, all_of, any_of
+from vigil.validator.terms import TRUE, all_of, any_of
 
 _SECONDS = 600
 _RECORDS = "records.h"
@@ -90,6 +89,28 @@ def tasks(folder: Path) -> Iterator[Task]:
         yield from [Task(file, "lemmas")] if own else []
         defined = (name for name, f in code.module.functions.items() if f.blocks and f.exported)
         yield from (Task(file, name) for name in dict.fromkeys([*defined, *code.contracts]))
+    # An NF's proof assumes every contract in the folder.
+    for file in sorted(folder.glob("*.contract.py")):
+        if not file.with_name(file.name.removesuffix(".contract.py") + ".c").exists():
+            raise InputError(f"{file.name} has no C beside it", Location(str(file)))
+
+
+def _code_of(module: ir.Module, name: str) -> object:
+    """A function and all that it names, in a form that compares."""
+    if (function := module.functions.get(name)) is None:
+        return module.globals.get(name)
+    body = [[replace(i, where=None) for i in block] for block in function.blocks]
+    used = (o.name for b in body for i in b for o in i.operands if isinstance(o, ir.Symbol))
+    inner = [_code_of(module, other) for other in used if other != name]
+    return function.signature, function.parameters, body, inner
+
+
+def _check_primitives(file: Path) -> None:
+    """They are known by name, so a macro or a namesake must not have changed them."""
+    own, proved = unit(file).module, unit(file.with_name(_RECORDS)).module
+    for name in PRIMITIVES:
+        if name in own.functions and _code_of(own, name) != _code_of(proved, name):
+            raise UndecidedError(f"{name} is not the one of {_RECORDS}")
 
 
 Plan = tuple[Verifier, Callable[[], list[State]]]
@@ -102,11 +123,17 @@ def _plans(task: Task, solver: Solver) -> Iterator[Plan]:
     own = [s for s in STRUCTURES.values() if s.c_type == task.file.stem]
     contract, function = code.contracts.get(name), code.module.functions.get(name)
     if contract and (
-        not function or not function.blocks or function.signature != signature(contract)
+        not (function and function.blocks and function.exported)
+        or function.signature != signature(contract)
     ):
         raise UndecidedError("the C does not define it with the type in its contract")
 
+    created = [s for s in own if name == f"vig_{s.creator}_create"]
+    if contract and (created or name == "lemmas" or name in PRIMITIVES):
+        raise UndecidedError("no NF may call it, so it cannot have a contract")
+
     def on_table(prove: Callable[..., list[State]], *args: object) -> Plan:
+        _check_primitives(task.file)
         verifier = TableVerifier(code.module, code.types, Annotations(proof), solver, code.header)
         return verifier, partial(prove, verifier, *args)
 
@@ -115,10 +142,12 @@ def _plans(task: Task, solver: Solver) -> Iterator[Plan]:
         yield primitives, partial(primitives.prove, name)
     elif own and function is None:
         yield on_table(tables.prove_lemmas, own)
-    elif created := [s for s in own if name == f"vig_{s.creator}_create"]:
+    elif created:
         yield on_table(tables.prove_creation, function, created)
     elif own and contract:
         for structure in structures_of(contract.parameters[0].kind):
+            if structure not in own:
+                raise UndecidedError(f"this file's invariant is not that of a {structure.name}")
             for case in cases(contract, Annotations(proof)):
                 yield on_table(tables.prove_function, function, contract, structure, case)
     elif function and contract:
@@ -139,7 +168,7 @@ def _batches(goals: Sequence[Goal]) -> Iterator[list[Goal]]:
 
 def prove_task(task: Task, seed: int) -> Outcome:
     started, solver = time.monotonic(), Solver(_SECONDS, seed)
-    proved: set[tuple[Term, ...]] = set()
+    proved: set[tuple[object, ...]] = set()
     count, runs = 0, False
 
     def outcome(verdict: Verdict, reason: str = "", goal: Goal | None = None) -> Outcome:
@@ -152,12 +181,14 @@ def prove_task(task: Task, seed: int) -> Outcome:
     try:
         for verifier, run in _plans(task, solver):
             batch, states, prover = [], [], Prover(solver, verifier.encodings)
-            with suppress(PathEndsError):
-                states = run()
+            try:
+                states, is_whole = run(), True
+            except PathEndsError:
+                is_whole = False
             for batch in _batches(verifier.goals()):
                 broken = ~all_of(goal.clause.body for goal in batch)
                 facts = verifier.facts[: batch[0].facts]
-                if (key := (broken, *(fact.body for fact in facts))) in proved:
+                if (key := (broken, *((f.variables, f.body) for f in facts))) in proved:
                     continue
                 if model := find_model(prover, broken, facts, verifier.small):
                     goal = next((goal for goal in batch if not model(goal.clause.body)), batch[0])
@@ -165,6 +196,8 @@ def prove_task(task: Task, seed: int) -> Outcome:
                 proved.add(key)
                 count += len(batch)
             batch, ends = [], any_of(state.path.term for state in states)
+            if not is_whole:
+                raise UndecidedError("a path ended before all the goals were made")
             runs = runs or bool(small_model(prover, ends, verifier.facts, verifier.small))
     except UndecidedError as error:
         return outcome(Verdict.UNDECIDED, str(error), batch[0] if batch else None)

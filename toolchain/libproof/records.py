@@ -57,6 +57,7 @@ class TableVerifier(Verifier):
         )
         self._arrays = annotations.texts("ARRAYS")
         self._allocated: set[Object] = set()
+        self._is_new = False  # a host gives memory only at start-up
         self._parts: dict[Object, str] = {}  # the caller's keys and values
         self.touched: dict[Term, None] = {}  # the indices of the records that the C uses
         allocate = self.machine.allocate
@@ -68,7 +69,7 @@ class TableVerifier(Verifier):
 
     def start(self, is_new: bool) -> State:
         state, memory = State(Path(None, TRUE), {}, {}, {}), self.memory
-        contents = memory.blank
+        contents, self._is_new = memory.blank, is_new
         for name, field in self._state_layout.fields.items():
             value: Value = FALSE
             if field.points_to and not is_new:
@@ -134,6 +135,15 @@ class TableVerifier(Verifier):
             raise UndecidedError("two arrays share their memory")
         return found
 
+    def demand_numbers(self, state: State) -> None:
+        """All that `start` takes to be initialised is."""
+        for pointer in self.pointers(state).values():
+            assert pointer.target
+            self.demand_data(state, pointer.target, FALSE, pointer.target.size)
+        for field in self._state_layout.fields.values():
+            if not field.points_to:
+                self.demand_data(state, self._state, const(field.offset), const(field.size))
+
     def fields(self, state: State) -> Struct:
         return Struct(state.memory[self._state], FALSE, self._state_layout)
 
@@ -163,7 +173,7 @@ class TableVerifier(Verifier):
         return super().view(state, value)
 
     def external(self, active: Activation, call: Call) -> Value | None:
-        if call.name != "vig_allocate":
+        if call.name != "vig_allocate" or not self._is_new:
             return super().external(active, call)
         target = self.machine.allocate("an allocation", call.integer(0), 64, Kind.WRITABLE)
         call.state.memory[target] = Contents(filled(FALSE), self.memory.clean)
@@ -211,6 +221,7 @@ class TableVerifier(Verifier):
             return wrap(self.bucket(state, key), 32)
         index = machine.integer(state, args[0])
         if name == "records_allocate":
+            machine.require(state, const(self._is_new), "", "allocates after start-up")
             machine.require(state, index <= MOST_RECORDS, "", "allocates too many records")
             records = self._array(state, "records", index * _STRIDE, self._record, filled(FALSE))
             self.memory.store(state, self._field("records"), POINTER, records, 8)

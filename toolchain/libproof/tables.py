@@ -4,13 +4,15 @@ The proof file says which abstract table the C's memory stands for. The contract
 before the call, and must leave the one after it.
 """
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 from vigil.toolchain import ir
 from vigil.toolchain.contracts import INTEGERS
 from vigil.toolchain.engine.state import State
 from vigil.toolchain.libproof.arguments import Arguments, Case, any_word
-from vigil.toolchain.libproof.clauses import Clause
+from vigil.toolchain.libproof.clauses import Clause, Goal
+from vigil.toolchain.libproof.opaque import check_opaque
 from vigil.toolchain.libproof.records import TableVerifier
 from vigil.toolchain.libproof.views import Array
 from vigil.validator import world
@@ -18,10 +20,12 @@ from vigil.validator.bits import ones
 from vigil.validator.buffers import shifted
 from vigil.validator.errors import Location, UndecidedError
 from vigil.validator.interface import BEFORE, MAX_FRAME, NOW, TableType
-from vigil.validator.models import Substitution, replacing
+from vigil.validator.models import Substitution, applications, replacing
 from vigil.validator.shapes import Group, Scalar, Shape
-from vigil.validator.spec.contracts import Contract, Situation
-from vigil.validator.structures import LPM, POOL, QUEUE, Structure
+from vigil.validator.spec import values as spec
+from vigil.validator.spec.contracts import Contract, Output, OutputBytes, Situation
+from vigil.validator.spec.structures import reference
+from vigil.validator.structures import LPM, MAGLEV, POOL, QUEUE, Structure
 from vigil.validator.tables import Contents, Definitions, Entry, Table
 from vigil.validator.terms import (
     FALSE,
@@ -58,7 +62,9 @@ class Abstraction:
     state: State
 
     def _ask(self, function: str, *args: Term) -> list[Term]:
-        return self.verifier.annotations.numbers(function, [*args], self.verifier.names(self.state))
+        # A state must stand for the same table when the next call comes, however late that is.
+        names = {n: value for n, value in self.verifier.names(self.state).items() if n != "now"}
+        return self.verifier.annotations.numbers(function, [*args], names)
 
     @property
     def is_counted(self) -> bool:
@@ -154,6 +160,36 @@ def _invariant(verifier: TableVerifier, state: State) -> list[Clause]:
     return [Clause((), same, "the capacity is the declared one"), *clauses]
 
 
+def _demand_invariant(verifier: TableVerifier, state: State) -> None:
+    verifier.demand_numbers(state)
+    for clause in _invariant(verifier, state):
+        verifier.demand(state, clause)
+
+
+def _keeps_declaration(contract: Contract, kind: TableType, values: list[spec.Value]) -> Clause:
+    """The axioms that come from NF_STATE. The C never sees it, so the contract must keep them."""
+    if kind.structure is MAGLEV:
+        kind = replace(kind, bounds=(FALSE, CAPACITY - 1))
+    elif kind.value.scalars:
+        least, most = (unknown(f"the {end} value", -1, 1 << 64) for end in ("least", "greatest"))
+        kind = replace(kind, bounds=(least, most))
+    # An output is written only once, so this run has its own.
+    own = [copy(v) if isinstance(v, Output | OutputBytes) else v for v in values[1:]]
+    effect = contract.apply([reference(kind), *own], _situation(kind), lambda choice: choice)
+    table = effect.tables[kind.name]
+    entry = table.entry((_any_key(kind),))
+    kept = ~entry.present | table.admits(entry.value)
+    kept &= eq(table.size, CAPACITY) if kind.structure.always_full else TRUE
+    wrong = ~kept & effect.ensured & all_of(~broken for broken, _ in effect.broken)
+    wrong &= world.table_axioms(kind, applications([wrong])) & (kind.structure.most >= CAPACITY)
+    return Clause((), ~wrong, "the contract keeps the table as NF_STATE declares it")
+
+
+def _situation(kind: TableType) -> Situation:
+    tables = {kind.name: Table.at_start(kind)}
+    return Situation(unknown("in nf_process", 0, 1), tables, FALSE, FALSE)
+
+
 def _any_table(verifier: TableVerifier, structure: Structure) -> State:
     """Any state that meets the invariant, which last held at some time up to now."""
     state, earlier = verifier.start(is_new=False), replacing({NOW: BEFORE})
@@ -174,8 +210,7 @@ def prove_creation(
     verifier.small = CAPACITY <= _SMALL
     states = verifier.call(function, start, [verifier.table, CAPACITY])
     for state in states:
-        for clause in _invariant(verifier, state):
-            verifier.demand(state, clause)
+        _demand_invariant(verifier, state)
         for kind in map(table_type, structures):
             table, key = Abstraction(verifier, kind, state), _any_key(kind)
             entry = table.entry(key)
@@ -210,10 +245,10 @@ def prove_function(
     for clause in counting:
         verifier.assume(start, clause)
     arguments = Arguments(verifier, start, contract, case, kind)
-    situation = Situation(
-        unknown("in nf_process", 0, 1), {kind.name: Table.at_start(kind)}, FALSE, FALSE
-    )
-    effect = contract.apply(arguments.values, situation, lambda choice: choice)
+    check_opaque(contract, structure)
+    # It uses none of the facts, which are about the C.
+    verifier.goals().append(Goal(_keeps_declaration(contract, kind, arguments.values), 0))
+    effect = contract.apply(arguments.values, _situation(kind), lambda choice: choice)
     old = before.definitions("old")
     for broken, _ in effect.broken:
         verifier.assume(start, Clause((), ~Substitution(old)(broken)))
@@ -226,8 +261,7 @@ def prove_function(
     for state in states:
         if verifier.pointers(state) != verifier.pointers(start):
             raise UndecidedError("the table's arrays are not the ones that it had")
-        for clause in _invariant(verifier, state):
-            verifier.demand(state, clause)
+        _demand_invariant(verifier, state)
         after, wanted = Abstraction(verifier, kind, state), effect.tables[kind.name]
         concrete = Substitution(old | after.definitions("new") | arguments.choices(state))
         key, left = (_any_key(kind),), Table.at_start(kind, "new")

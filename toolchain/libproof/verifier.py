@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from vigil.toolchain import ir
 from vigil.toolchain.engine.executor import Activation, Executor
 from vigil.toolchain.engine.flow import Flow
-from vigil.toolchain.engine.machine import Machine
+from vigil.toolchain.engine.intrinsics import LIBC, Call
+from vigil.toolchain.engine.machine import Machine, PathEndsError, UndeterminedError
 from vigil.toolchain.engine.memory import Memory
 from vigil.toolchain.engine.path import Path
 from vigil.toolchain.engine.state import Contents, State, merge_all
@@ -23,7 +24,7 @@ from vigil.validator.smtlib import BitVectors, Encoding, Integers, LinearInteger
 from vigil.validator.solver import Solver
 from vigil.validator.spec import values as spec
 from vigil.validator.spec.contracts import Parameter
-from vigil.validator.terms import FALSE, TRUE, Term
+from vigil.validator.terms import FALSE, TRUE, Term, eq
 
 _NO_NF = Interface((PORTS_SETTING,), (), (), ())
 
@@ -57,10 +58,25 @@ class CallersMemory(Memory):
             self.check_order(state)
         return super().access(state, pointer, size, write, align)
 
+    def copy(self, state: State, to: Pointer, source: Pointer, length: Term) -> None:
+        if source.target in self.inputs and to.target in self.outputs:
+            self.machine.fail(state, "", "copies an input to an output, which may overlap it")
+        super().copy(state, to, source, length)
+
+
+def _sees_addresses(instruction: ir.Instruction) -> bool:
+    operands = instruction.operands
+    if instruction.op == "icmp" and instruction.operand_types[0].kind == "ptr":
+        return not any(isinstance(o, ir.Constant) and o.kind == "zero" for o in operands)
+    inner = any(_sees_addresses(o) for o in operands if isinstance(o, ir.Instruction))
+    return inner or instruction.op == "ptrtoint" or "restrict" in instruction.flags
+
 
 class Verifier(Executor):
     memory_type = CallersMemory
     memory: CallersMemory
+    # Here the caller's objects are apart, and records have a made-up size. Neither need be so.
+    has_real_addresses = False
 
     def __init__(self, module: ir.Module, annotations: Annotations, solver: Solver) -> None:
         super().__init__(module, _NO_NF, "libVig", Search(_NO_NF, solver))
@@ -109,10 +125,26 @@ class Verifier(Executor):
 
     def analyse(self, function: ir.Function) -> Flow:
         """An invariant may name a variable that the C has finished with."""
+        sees = any(_sees_addresses(i) for block in function.blocks for i in block)
+        if any(p.restrict for p in function.parameters) or (sees and not self.has_real_addresses):
+            raise UndecidedError(f"{function.name} depends on where objects lie in memory")
         flow = super().analyse(function)
         if not any(self._invariant(function, flow, block) for block in flow.loop_end):
             return flow
         return replace(flow, live=[live | flow.static - flow.pinned for live in flow.live])
+
+    def external(self, active: Activation, call: Call) -> Value | None:
+        """Two functions that each assumed the other's contract would prove anything."""
+        if not call.name.startswith("llvm.") and call.name not in LIBC:
+            raise UndecidedError(f"it calls {call.name}, which it may not here")
+        return super().external(active, call)
+
+    def demand_data(self, state: State, target: Object, offset: Term, length: Term) -> None:
+        """The next call takes these bytes for numbers, so none may be unset or a pointer's."""
+        at = self.machine.fresh(0, max(length.hi - 1, 0))
+        if (shadow := state.memory[target].shadow) is not self.memory.clean:
+            plain = (at >= length) | eq(shadow.read(offset + at), 0)
+            self.demand(state, Clause((), plain, f"it leaves only numbers in {target.label}"))
 
     def merge(self, states: list[State], pinned: frozenset[int]) -> list[State]:
         """Paths that write differently stay apart: several small goals beat one large one."""
@@ -150,7 +182,16 @@ class Verifier(Executor):
         flow = active.frame.flow
         if (name := self._invariant(active.function, flow, block)) is None:
             return super().at_loop(active, block, states, again)
-        key = (id(active), block)
+        try:
+            return self._at_invariant(name, active, block, states, again)
+        except (PathEndsError, UndeterminedError):
+            # The caller would take this to be about all the paths of the call, and drop them.
+            raise UndecidedError(f"{name} cannot be stated on some path") from None
+
+    def _at_invariant(
+        self, name: str, active: Activation, block: int, states: list[State], again: bool
+    ) -> list[State]:
+        flow, key = active.frame.flow, (id(active), block)
         if again:
             for state in states:
                 turns = [turn for turn in self._turns[key] if _descends(state, turn.state)]

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from vigil.toolchain.engine.state import Contents
 from vigil.toolchain.engine.values import Object
-from vigil.toolchain.libproof.layouts import GhostWrite, Layout
+from vigil.toolchain.libproof.layouts import GhostWrite, Layout, moves_slowly
 from vigil.validator.bits import divide_floor
+from vigil.validator.errors import UndecidedError
 from vigil.validator.spec import values as spec
 from vigil.validator.spec.run import Run
 from vigil.validator.terms import Term, const
@@ -83,11 +84,16 @@ class Ghost(spec.Object):
 
     target: Object
     store: Store
+    writable: bool = False
     noun = "a ghost array"
 
     def item(self, run: Run, index: spec.Value) -> spec.Value:
         return self.store[self.target].data.read(spec.number(run, index))
 
     def set_item(self, run: Run, index: spec.Value, value: spec.Value) -> None:
-        old, numbers = self.store[self.target], (spec.number(run, v) for v in (index, value))
+        old, numbers = self.store[self.target], [spec.number(run, v) for v in (index, value)]
+        if not self.writable:
+            raise UndecidedError("only an on_ function may write a ghost")
+        if not moves_slowly(numbers[1]):
+            raise UndecidedError("a ghost takes a C number, or a ghost number plus a small one")
         self.store[self.target] = Contents(GhostWrite(old.data, run.active, *numbers), old.shadow)
