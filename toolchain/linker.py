@@ -17,6 +17,7 @@ from vigil.validator.errors import InputError, Location
 from vigil.validator.interface import ENTRY_POINTS
 
 _CALL_OPCODES = (45, 5, 67)  # call, invoke and callbr
+_DECLARED = ("vig_setting_", "vig_state_", "vig_counter_")
 _EXTERNAL, _INTERNAL = 0, 8
 _KEPT_ATTRIBUTES = (
     *("zeroext", "signext", "inreg", "sret", "byval", "align"),  # the calling convention
@@ -102,6 +103,10 @@ def _refuse_side_doors(module: Ref, text: str, first_file: Location) -> None:
         raise refuse("a section attribute", next(map(source_location, named), None))
     for symbol in _symbols(module):
         name = llvm.name_of(symbol)
+        if name.startswith(_DECLARED) and not c.IsDeclaration(symbol):
+            # The proof would take it for the declared one, and the build for the NF's own.
+            problem = f"the NF defines `{name}`, a name that Vigil keeps for its declarations"
+            raise InputError(problem, source_location(symbol) or first_file, "rename it")
         if name in ("llvm.global_ctors", "llvm.global_dtors"):
             first = c.GetAggregateElement(c.GetAggregateElement(c.GetInitializer(symbol), 0), 1)
             raise refuse("a constructor or destructor", source_location(first))

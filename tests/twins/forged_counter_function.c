@@ -1,14 +1,16 @@
 // libVig is told to count in a function that is named as a counter would be.
-// with BUG: refuted
-// says: NF_COUNTER did not declare
-// unconfirmed: libVig crashes, which is not the fault that was named
+// with BUG: not proved
+// says: keeps for its declarations
 #include <vigil/nf.h>
 
 NF_COUNTER(seen);
 
+#if BUG
 void vig_counter_forged(void) {}
+#define seen ((vig_counter *)(void *)vig_counter_forged)
+#endif
 
 vig_verdict nf_process(vig_packet *pkt, vig_time now) {
-  vig_count(BUG ? (vig_counter *)(void *)vig_counter_forged : seen);
+  vig_count(seen);
   return VIG_DROP;
 }

@@ -1,7 +1,6 @@
 // The NF defines PORTS itself, to pass for a larger box.
-// with BUG: refuted
-// says: forwards to port 63
-// unconfirmed: the native program cannot link a second PORTS
+// with BUG: not proved
+// says: keeps for its declarations
 #include <vigil/nf.h>
 
 #if BUG

@@ -8,6 +8,6 @@ NF_STATE(seen, emap, 8, uint8_t, uint8_t);
 
 vig_verdict nf_process(vig_packet *pkt, vig_time now) {
   if (BUG)
-    seen->state->cutoff = now;
+    seen->table.state->cutoff = now;
   return VIG_DROP;
 }

@@ -32,13 +32,11 @@ from vigil.validator.trace import Fact, Sent, Step
 def _declared(call: Call, at: int, prefix: str) -> str:
     """The name of the table or counter that an argument is."""
     target = call.pointer(at).target
-    name = target.label.strip("`") if target and target.kind is Kind.OPAQUE else ""
-    # A function is opaque too, and may have such a symbol. But then its label has the prefix.
-    if not target or not name or target.symbol != prefix + name:
+    if not target or target.kind is not Kind.OPAQUE or not target.symbol.startswith(prefix):
         macro = "NF_STATE" if prefix == "vig_state_" else "NF_COUNTER"
         message = f"gives {call.name} something that {macro} did not declare"
         call.memory.machine.fail(call.state, "private", message)
-    return name
+    return target.symbol.removeprefix(prefix)
 
 
 def _table(call: Call, at: int, parameter: Parameter) -> TableType:

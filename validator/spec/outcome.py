@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from vigil.validator import interface, outputs
+from vigil.validator.buffers import Computed
 from vigil.validator.describe import bytes_of, show_bytes, show_entry, show_verdict
 from vigil.validator.errors import Location
 from vigil.validator.interface import INIT, MAX_PORTS, PORT, PORTS, PROCESS
