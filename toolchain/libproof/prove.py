@@ -66,7 +66,8 @@ class Unit:
 def unit(file: Path) -> Unit:
     text = f"#include {c_string(str(file))}\n"
     if any(structure.c_type == file.stem for structure in STRUCTURES.values()):
-        text += f"const int proof_header = vig_{file.stem}_header;\n"
+        # As the glue sees it, before the file can change what the name means.
+        text = f"#include <vigil/host.h>\nconst int proof_header = vig_{file.stem}_header;\n{text}"
     if file.name == _RECORDS:
         text += f"void *const proof_keeps[] = {{{', '.join(PRIMITIVES)}}};\n"
     with tempfile.TemporaryDirectory() as folder:
