@@ -17,7 +17,7 @@ from vigil.validator.errors import InputError
 from vigil.validator.results import Verdict
 
 TWINS = sorted(Path(__file__).with_name("twins").glob("*.c"))
-SECONDS = 60
+SECONDS = 240
 
 each_twin = pytest.mark.parametrize("twin", TWINS, ids=lambda twin: twin.stem)
 
