@@ -19,7 +19,7 @@ from vigil.validator.spec.claims import read_spec
 
 # What every proof rests on. docs/trust.md has a section for each name.
 ASSUMPTIONS = {
-    "libvig": "libVig's contracts stand in for its C; `vigil verify-libvig` proves that it meets them",
+    "libvig": "libVig's contracts stand in for its C; `vigil verify-libvig` proves them",
     "host": "the runtime, DPDK and Linux are assumed to give the NF what nf.h promises",
     "compiler": "clang, LLVM and the linker are assumed to translate faithfully",
     "prover": "Vigil's engine and validator, and Z3, are assumed to be right",

@@ -8,7 +8,6 @@ import shutil
 
 import pytest
 from kit import vigil
-
 from vigil.toolchain.contracts import contracts
 from vigil.toolchain.libproof.prove import Task, prove_task, tasks
 from vigil.toolchain.paths import INCLUDE, LIBVIG

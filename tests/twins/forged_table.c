@@ -6,7 +6,7 @@
 
 NF_STATE(seen, emap, 8, uint8_t, uint8_t);
 
-static const vig_emap forged = {NULL, 1, 1};
+static const vig_emap forged = {{NULL, vig_emap_header, 1, 1}};
 
 vig_verdict nf_process(vig_packet *pkt, vig_time now) {
   return emap_has(BUG ? &forged : seen, pkt->data) ? VIG_DROP : VIG_BROADCAST;
