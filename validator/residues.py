@@ -27,6 +27,7 @@ from vigil.validator.terms import (
 )
 
 MODULUS = 0xFFFF
+_MOST_CARRIES = 32  # each takes a lemma of its own
 
 
 def is_residue(term: Term) -> bool:
@@ -134,6 +135,21 @@ class _Cancellation:
         self._arms &= condition if holds else ~condition
         return holds
 
+    def _without_high_bits(self, term: Term, share: _Share) -> _Share | None:
+        """A share of the whole term, on the condition that its high bits are as in the model.
+
+        This is the last step of adding carries by hand, when none is left to add.
+        """
+        factor, places = share.bits.get(0, 0), range(max(share.bits) + 2)
+        others = (at for at in places if (share.bits.get(at, 0) - (factor << at)) % MODULUS)
+        width = next(others, places.stop)
+        if (term.hi >> width) - (term.lo >> width) >= _MOST_CARRIES:
+            return None
+        high = self._model(term) >> width << width
+        self._arms &= within(term, high, high + (1 << width) - 1)
+        self._constant += sum(f * (high >> at & 1) for at, f in share.bits.items()) - factor * high
+        return _Share(share.whole + factor)
+
     def _open(self, term: Term, share: _Share) -> bool:
         """Hands a term's share on to its parts, if it can."""
         args, is_whole = term.args, not share.bits
@@ -146,6 +162,8 @@ class _Cancellation:
             pairs, constant = addends(term)
             for factor, atom in (*pairs, (constant, TRUE)):
                 self._add(atom, _Share(factor * share.whole))
+        elif term.op == "sum" and (whole := self._without_high_bits(term, share)):
+            return self._open(term, whole)
         elif term.op == "ite":
             self._add(args[1 if self._holds(args[0]) else 2], share)
         elif term.op == "clamp" and self._holds(within(args[0], *term.param)):

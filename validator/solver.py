@@ -9,7 +9,7 @@ from vigil.validator.bits import BITWISE
 from vigil.validator.errors import UndecidedError
 from vigil.validator.models import Model, subterms
 from vigil.validator.residues import is_residue
-from vigil.validator.smtlib import BitVectors, Encoding, Integers, name
+from vigil.validator.smtlib import BitVectors, Encoding, Integers, LinearIntegers, name
 from vigil.validator.terms import FALSE, Function, Term
 
 VERSION = f"Z3 {z3.get_version_string()}"
@@ -98,9 +98,10 @@ def _likely_order(condition: Term) -> list[Encoding]:
     # What search.py leaves of a checksum is mostly to find an example, which bits do well, unless
     # the NF adds the carries itself.
     carries = any(t.op == "bits" and t.param[0] == 16 and t.args[0].op == "sum" for t in terms)
-    hard = (term for term in terms if carries or not is_residue(term))
-    arithmetic = any(term.op in ("mul", "div", "rem") for term in hard)
+    arithmetic = any(t.op in ("mul", "div", "rem") and not is_residue(t) for t in terms)
     logic = any(term.op in BITWISE for term in terms)
+    if carries and not arithmetic and not logic:
+        return [LinearIntegers(), BitVectors(), Integers()]
     return [Integers(), BitVectors()] if arithmetic and not logic else [BitVectors(), Integers()]
 
 

@@ -91,10 +91,20 @@ IN_A_CONTRACT = [
 IN_A_PROOF = [
     ("vig_pool_create", "ages", "0 <= state.cutoff <= now", "0 < state.cutoff <= now"),
     ("map_has", "chains", "return born[slot] if slot else 0", "return 0"),
-    ("map_has", "chains", "    if has_record(key):\n        assert slot and", "    if slot:\n        assert slot and"),
+    (
+        "map_has",
+        "chains",
+        "    if has_record(key):\n        assert slot and",
+        "    if slot:\n        assert slot and",
+    ),
     ("lpm_add", "lpm", "    changes(level)\n", ""),
-    ("lemmas", "map", "def slot_of(key):\n    return where[key]", "def slot_of(key):\n    return 1"),
-]  # fmt: skip
+    (
+        "lemmas",
+        "map",
+        "def slot_of(key):\n    return where[key]",
+        "def slot_of(key):\n    return 1",
+    ),
+]
 
 
 def prove_changed(folder, function, file, right, wrong, stem=None):

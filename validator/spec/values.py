@@ -232,7 +232,7 @@ class Record(Object):
 
 @dataclass(eq=False)
 class Collection(Object):
-    """A list whose elements may each be there or not, or a set, which only answers `in`."""
+    """A list whose elements may each be there or not, or a set."""
 
     elements: Sequence[tuple[Term, Value]]
     is_set: bool = False
@@ -251,6 +251,32 @@ class Collection(Object):
 
     def truth(self, run: Run) -> Term:
         return any_of(when for when, _ in self.elements)
+
+    def equals(self, run: Run, other: Value) -> Term | None:
+        """A set equals a set with the same elements, and a list a list with them in order."""
+        if not isinstance(other, Collection | Record) or self.is_set != getattr(
+            other, "is_set", False
+        ):
+            return None
+        same, theirs = eq(self.length(run), other.length(run)), list(_placed(run, other))
+        for when, place, value in _placed(run, self):
+            with run.under(when):
+                found = FALSE
+                for there, at, item in theirs:
+                    if (here := there if self.is_set else there & eq(at, place)) is not FALSE:
+                        with run.under(here):
+                            found |= here & equal(run, value, item)
+            same &= ~when | found
+        return same
+
+
+def _placed(run: Run, sequence: Object) -> Iterator[tuple[Term, Term, Value]]:
+    """When each element is there, how many come before it, and its value."""
+    place = FALSE
+    for when, value in sequence.items(run):
+        run.spend()
+        yield when, place, value
+        place += when
 
 
 @dataclass(eq=False)

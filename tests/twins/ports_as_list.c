@@ -1,0 +1,14 @@
+// One port of three is left out of a flood.
+// with BUG: refuted
+// says: both others
+#include <vigil/nf.h>
+
+vig_verdict nf_process(vig_packet *pkt, vig_time now) {
+  return BUG ? vig_forward(2) : VIG_BROADCAST;
+}
+
+/* spec
+if PORTS == 3 and port == 1:
+    assert list(out.ports) == [0, 2] and set(out.ports) == {2, 0}, "both others"
+    assert list(out.ports) != [2, 0] and set(out.ports) != {0, 1}
+*/
