@@ -4,7 +4,7 @@
 #include <vigil/nf.h>
 
 vig_verdict nf_process(vig_packet *pkt, vig_time now) {
-  return BUG ? vig_forward(2) : VIG_BROADCAST;
+  return BUG ? vig_forward(0) : VIG_BROADCAST;
 }
 
 /* spec
