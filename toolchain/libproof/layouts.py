@@ -1,15 +1,14 @@
 """Arrays of C structs whose every field is an unknown function of the index."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from vigil.toolchain.debuginfo import DebugInfo
 from vigil.validator.bits import signed, wrap
 from vigil.validator.buffers import Buffer
 from vigil.validator.errors import UndecidedError
 from vigil.validator.terms import FALSE, Function, Term, addends, eq, ite, linear
 
-_FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
 # A call takes the largest ghost number at most _GHOST_STEP further from _GHOST_START, so no run
 # gets near the limit. A state beyond it would be one that no proof covers.
 GHOST_LIMIT, _GHOST_START, _GHOST_STEP = 1 << 128, 1 << 96, 256
@@ -50,27 +49,15 @@ def integers(size: int) -> Layout:
     return Layout(size, {"": Field(0, size)})
 
 
-class Types:
+class Types(DebugInfo):
     """The structs in a module's debug information, with nested fields brought to the top."""
 
-    def __init__(self, text: str) -> None:
-        self._lines = dict(re.findall(r"^(!\d+) = (.*)$", text, re.M))
-
-    def _node(self, ref: str) -> dict[str, str]:
-        return {key: value.strip('"') for key, value in _FIELD.findall(self._lines.get(ref, ""))}
-
-    def _plain(self, ref: str) -> dict[str, str]:
-        node = self._node(ref)
-        is_alias = node.get("tag") in ("DW_TAG_typedef", "DW_TAG_const_type")
-        return self._plain(node.get("baseType", "")) if is_alias else node
-
     def _fields(self, ref: str, name: str, offset: int) -> Iterator[tuple[str, Field]]:
-        node = self._plain(ref)
+        node = self._plain(ref)[0]
         size = int(node.get("size", 0)) // 8
         match node.get("tag"):
             case "DW_TAG_structure_type":
-                for member in re.findall(r"!\d+", self._lines.get(node.get("elements", ""), "")):
-                    inner = self._node(member)
+                for inner in self._elements(node):
                     start = offset + int(inner.get("offset", 0)) // 8
                     yield from self._fields(inner["baseType"], inner["name"], start)
             case "DW_TAG_array_type":
@@ -83,11 +70,11 @@ class Types:
                 yield name, Field(offset, size, node.get("encoding") == "DW_ATE_signed")
 
     def _layout(self, ref: str) -> Layout:
-        return Layout(int(self._plain(ref).get("size", 0)) // 8, dict(self._fields(ref, "", 0)))
+        return Layout(int(self._plain(ref)[0].get("size", 0)) // 8, dict(self._fields(ref, "", 0)))
 
     def named(self, name: str) -> Layout:
         pattern = f'DW_TAG_typedef, name: "{name}"'
-        if (ref := next((r for r, line in self._lines.items() if pattern in line), None)) is None:
+        if (ref := next((r for r, line in self._nodes.items() if pattern in line), None)) is None:
             raise UndecidedError(f"the C has no type {name}")
         return self._layout(ref)
 
