@@ -17,6 +17,13 @@ class Type:
     offsets: tuple[int, ...] = ()
 
 
+POINTER = Type("ptr", "ptr", 8)
+
+
+def int_type(size: int) -> Type:
+    return Type("int", f"i{8 * size}", size, 8 * size)
+
+
 @dataclass(frozen=True)
 class Register:
     number: int

@@ -26,7 +26,6 @@ class Solver:
         self._deadline = time.monotonic() + seconds
         z3.set_param(ctrl_c=False, memory_max_size=_MOST_MEGABYTES)
         self._context = z3.Context()
-        self.queries = 0
 
     def check_time(self) -> None:
         if time.monotonic() >= self._deadline:
@@ -43,7 +42,6 @@ class Solver:
             return None
         if Model()(condition):
             return Model()
-        self.queries += 1
         end = self._deadline if patience is None else time.monotonic() + patience
         for encoding, seconds in _attempts(order or _likely_order(condition), condition):
             self.check_time()

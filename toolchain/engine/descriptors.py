@@ -9,13 +9,13 @@ from vigil.validator.interface import FRAME_ADDRESS, MESSAGE_ADDRESS, PORT
 from vigil.validator.terms import Term, const
 
 _PACKET, _FRAME = "*pkt", "pkt->data"
-_POINTER, _SHORT = ir.Type("ptr", "ptr", 8), ir.Type("int", "i16", 2, 16)
+_SHORT = ir.int_type(2)
 _SIZE, _ALIGN = 16, 8
 
 
 def _fields(memory: Memory, state: State, holder: Object, data: Object, *more: Term) -> Contents:
     """The host's own fields stay uninitialised, so an NF cannot use them."""
-    fields: list[tuple[int, ir.Type, Value]] = [(0, _POINTER, Pointer(data))]
+    fields: list[tuple[int, ir.Type, Value]] = [(0, ir.POINTER, Pointer(data))]
     fields += [(8 + 2 * at, _SHORT, value) for at, value in enumerate((data.size, *more))]
     contents = memory.blank
     for offset, type_, value in fields:

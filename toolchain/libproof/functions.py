@@ -6,11 +6,11 @@ from vigil.toolchain import ir
 from vigil.toolchain.engine.path import Path
 from vigil.toolchain.engine.state import Contents, State
 from vigil.toolchain.engine.values import Kind, Object, Pointer, Value
+from vigil.toolchain.ir import POINTER, int_type
 from vigil.toolchain.libproof.annotations import Annotations
 from vigil.toolchain.libproof.arguments import Arguments, Case
 from vigil.toolchain.libproof.clauses import Clause
 from vigil.toolchain.libproof.layouts import Types
-from vigil.toolchain.libproof.records import POINTER, int_type
 from vigil.toolchain.libproof.verifier import Verifier
 from vigil.toolchain.libproof.views import Struct
 from vigil.validator import interface

@@ -7,10 +7,11 @@ from vigil.toolchain.engine.intrinsics import Call
 from vigil.toolchain.engine.path import Path
 from vigil.toolchain.engine.state import RESULT, Contents, State
 from vigil.toolchain.engine.values import Kind, Object, Pointer, Value
+from vigil.toolchain.ir import POINTER, int_type
 from vigil.toolchain.libproof.annotations import Annotations
 from vigil.toolchain.libproof.clauses import Clause
 from vigil.toolchain.libproof.layouts import Layout, Types
-from vigil.toolchain.libproof.records import MOST_HEADER, MOST_RECORDS, POINTER, int_type
+from vigil.toolchain.libproof.records import MOST_HEADER, MOST_RECORDS
 from vigil.toolchain.libproof.verifier import Verifier
 from vigil.validator.bits import ones, wrap
 from vigil.validator.buffers import Computed, filled

@@ -11,6 +11,7 @@ from vigil.toolchain.engine.intrinsics import Call
 from vigil.toolchain.engine.path import Path
 from vigil.toolchain.engine.state import RESULT, Contents, State
 from vigil.toolchain.engine.values import Kind, Object, Pointer, Value
+from vigil.toolchain.ir import POINTER, int_type
 from vigil.toolchain.libproof.annotations import Annotations
 from vigil.toolchain.libproof.layouts import GHOST_LIMIT, Field, Layout, Types, Unknown, integers
 from vigil.toolchain.libproof.verifier import Verifier
@@ -26,16 +27,11 @@ from vigil.validator.terms import FALSE, TRUE, Function, Term, const, eq, least,
 
 MOST_HEADER, MOST_RECORDS = 64, 1 << 31
 _STRIDE, _PARTS = 128, {"key": Field(MOST_HEADER, 8), "value": Field(MOST_HEADER + 8, 8)}
-POINTER = ir.Type("ptr", "ptr", 8)
 BUCKET = Function("key_bucket", 0, ones(32))
 PRIMITIVES = (
     *("records_allocate", "record_header", "record_has_key", "key_bucket"),
     *(f"record_{verb}_{part}" for verb in ("get", "set") for part in _PARTS),
 )
-
-
-def int_type(size: int) -> ir.Type:
-    return ir.Type("int", f"i{8 * size}", size, 8 * size)
 
 
 class TableVerifier(Verifier):
