@@ -39,10 +39,12 @@ from vigil.validator.shapes import Numbers
 from vigil.validator.solver import Solver
 from vigil.validator.tables import Contents
 from vigil.validator.terms import FALSE, TRUE, Term, all_of, const, unknown
+from vigil.validator.walks import guesses, needs_guessing, shortened
 from vigil.validator.world import Snapshot
 
 _MOST_ROUNDS, _MOST_INSTANCES, _MOST_CHECKS = 24, 2000, 300_000
-_MANY_KEYS, _GLANCE = 32, 1.0  # the latter in seconds
+_MANY_KEYS = 32
+_GLANCE, _SHORT_WALK = 1.0, 5.0  # seconds
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,11 @@ class Search:
 
         If one is likely, the solver gets all the axioms at once, as its model must meet them.
         """
+        if needs_guessing(condition):
+            if found := self._on_a_walk(condition, comparisons, patience, likely):
+                return found
+            if patience is not None and patience <= _GLANCE:  # its gates alone take longer
+                raise UndecidedError("no example of a long walk was found")
         lengths = [] if likely else [term.args[-2] for term in digests_in([condition])]
         if not lengths:
             return self._find(condition, comparisons, patience, likely)
@@ -122,6 +129,28 @@ class Search:
             own = [each.after(narrow) for each in _in(condition, comparisons)]
             if found := self._find(inside & narrow(condition), own, patience, likely):
                 return found
+        return None
+
+    def _on_a_walk(
+        self,
+        condition: Term,
+        comparisons: Sequence[Comparison],
+        patience: float | None,
+        likely: bool,
+    ) -> Witness | None:
+        """None proves nothing."""
+        example = partial(self._rough_model, patience=_GLANCE)
+        with suppress(UndecidedError):
+            for values in guesses(condition, comparisons, self.interface.settings, example):
+                found = self._find(values, (), _GLANCE, True)
+                if found and self.respects(found, condition, comparisons):
+                    return found
+        for case, cut in shortened(condition):
+            with suppress(UndecidedError):
+                short, own = case & cut(condition), [it.after(cut) for it in comparisons]
+                found = self._find(short, own, min(patience or _SHORT_WALK, _SHORT_WALK), likely)
+                if found and self.respects(found, condition, comparisons):
+                    return found
         return None
 
     def _find(
@@ -211,7 +240,8 @@ class Search:
             all_of(world.holds_only(kind, world.keys_in(uses, kind)) for kind in kinds)
             for uses in (applications([condition]), applications([query]))
         ]
-        wishes.append(all_of(Contents.of(kind, "old").count(0) <= 16 for kind in kinds))
+        sizes = [Contents.of(kind, "old").count(0) for kind in kinds]
+        wishes += [all_of(size <= most for size in sizes) for most in (2, 16)]
         with suppress(UndecidedError):
             for wish in dict.fromkeys(wishes):
                 if found := Query(self.solver, query & wish, iter(()), patience or 5).model():

@@ -6,15 +6,15 @@ from vigil.toolchain.engine.machine import Machine, PathEndsError
 from vigil.toolchain.engine.state import State
 from vigil.toolchain.engine.values import Pointer, Value
 from vigil.validator.errors import UndecidedError
-from vigil.validator.models import subterms
 from vigil.validator.search import Search
 from vigil.validator.terms import FALSE, TRUE, Term, all_of, eq
 from vigil.validator.trace import Severity
+from vigil.validator.walks import is_long_walk
 
 MOST_TURNS = 100_000
 MOST_OPEN_TURNS = 10_000  # of those that depend on the input: enough for each byte of a frame
 _PATIENCE = 3.0
-_SHORT_WALK, _LONG_WALK = 8, 512
+_LONG_WALK = 512  # turns
 
 
 def possible(search: Search, condition: Term) -> bool:
@@ -24,15 +24,6 @@ def possible(search: Search, condition: Term) -> bool:
     except UndecidedError:
         search.solver.check_time()
         return True
-
-
-def _walks_a_table(state: State) -> bool:
-    """Whether its path has read one table many times, each at a key that the last read gave."""
-    depths: dict[Term, int] = {}
-    for term in subterms([state.path.term]):
-        is_read = term.op == "apply" and term.param.name.startswith("old ")
-        depths[term] = max((depths[arg] for arg in term.args), default=0) + is_read
-    return depths[state.path.term] >= _SHORT_WALK
 
 
 def _same_value(a: Value, b: Value | None) -> Term:
@@ -68,7 +59,7 @@ class Loop:
         self.open_turns += is_open
         count = self.open_turns if is_open else self.turns
         look = count >= 4 and count.bit_count() == 1
-        if look and count < _LONG_WALK and any(map(_walks_a_table, states)):
+        if look and count < _LONG_WALK and any(is_long_walk(it.path.term) for it in states):
             look = False  # an example is slow to find, and the loop's own counter may end it
         kept = []
         for state in states:

@@ -37,13 +37,22 @@ class Path:
         self.depth: int = parent.depth + 1 if parent else 0
         self.term: Term = parent.term & condition if parent else condition
         self._ranges = dict(_facts(condition, True))
+        # What was settled before a long loop is needed at each of its turns.
+        self._earliest: dict[Term, Range] = parent._earliest if parent else {}
+        if parent and self.depth == _LOOK_BACK:
+            self._earliest = {it: parent._range(it) for at in parent._nodes() for it in at._ranges}
+
+    def _nodes(self) -> Iterator[Path]:
+        node: Path | None = self
+        while node:
+            yield node
+            node = node.parent
 
     def assuming(self, condition: Term) -> Path:
         return self if condition is TRUE else Path(self, condition)
 
     def _range(self, term: Term) -> Range:
-        lo: float = term.lo
-        hi: float = term.hi
+        lo, hi = self._earliest.get(term) or (term.lo, term.hi)
         node: Path | None = self
         while node and self.depth - node.depth < _LOOK_BACK:
             if known := node._ranges.get(term):

@@ -131,7 +131,7 @@ class Run:
 
     def claim(self) -> None:
         """Notes that a claim stands here."""
-        self.reach[self.where] = self.reach.get(self.where, FALSE) | self.active & self.shown
+        self.reach[self.where] = self.reach.get(self.where, FALSE) | self.active
 
     def require(self, condition: Term, message: str) -> None:
         """The spec is refuted if it gets here when the condition is false."""
