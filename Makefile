@@ -12,7 +12,7 @@
 
 BIN := .venv/bin
 SHIPPED := $(sort $(dir $(shell find nf -name '*.c')))
-PROTOCOLS := auditbox/chain
+PROTOCOLS := auditbox/chain splitbox/merging
 PROOFS := $(SHIPPED:nf/%/=verify/%) $(PROTOCOLS:%=verify/%)
 VERIFY_OPTIONS := $(if $(LAYER),--layer $(LAYER)) $(if $(ENGINE),--engine $(ENGINE))
 ON_CLUSTER := $(if $(SCHEDULER),--scheduler "$(SCHEDULER)")
@@ -50,6 +50,7 @@ $(PROOFS): verify/%:
 $(PROTOCOLS:%=verify/%): VERIFY_OPTIONS :=
 ifneq ($(filter dpdk full,$(LAYER)),)
 verify/auditbox/gateway verify/sdnsec/core verify/sdnsec/edge: VERIFY_OPTIONS += --link
+verify/splitbox/entry verify/splitbox/processor verify/splitbox/client: VERIFY_OPTIONS += --link
 verify/auditbox/shim: VERIFY_OPTIONS += --link --wrap nop
 endif
 

@@ -48,6 +48,7 @@ def test_every_assumption_is_reported_and_documented():
     assert named == [
         *(*ASSUMPTIONS, *OF_CLUSTER, *of_calls, "nodes", *of_stack, "no-forgery", "controller"),
         *("short-macs", "paths"),  # of SDNsec's validation, on which no proof rests
+        *("bundles", "no-collision", "datagrams"),
     ]
 
 
