@@ -47,6 +47,12 @@ def build_with(name: str, objects: tuple[Path, ...]) -> Path:
     return build(compile_nf(locate(str(SHIPPED_NFS / name))), main=Main(objects))
 
 
+def build_timed(main: Path, name: str) -> Path:
+    """A shipped NF on the harness's ports, with no baseline."""
+    sources = main, HARNESS / "node.c", HARNESS / "ports.c"
+    return build_with(name, compile_all((source, HARNESS_HEADERS) for source in sources))
+
+
 def build_program(name: str, baseline: Path | None = None) -> Path:
     """`baseline` takes the place of the shipped one."""
     parts = [

@@ -68,6 +68,14 @@ VALIDATION = Table(
     "Millions of reports a second through path validation, on one core, as median (quartiles)",
     (("Switches", 8), ("Flows", 7), ("Reported", 13), ("Rate", 17), ("Target", 0)),
 )
+SPLITBOX = Table(
+    "splitbox",
+    "Nanoseconds a packet of 1,024 bytes in SplitBox's nodes, as median (quartiles)",
+    (
+        *(("Node", 9), ("Rules", 5), ("Processors", 10), ("Blinds", 6), ("Its time", 16)),
+        *(("nop's", 18), ("Ratio", 6), ("Mpps", 5), ("Target", 0)),
+    ),
+)
 _PROOFS = (("Proof", 36), ("Seconds", 8), ("Target", 0))
 PROVER = Table("prover", "Proofs of the NFs, from an empty cache", _PROOFS)
 FULL = Table("full", "Proofs of the whole stack, from an empty cache", _PROOFS)

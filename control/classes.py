@@ -9,7 +9,7 @@ from vigil.control.values import number
 Span = tuple[int, int]
 _PROTOCOLS = {"icmp": 1, "igmp": 2, "tcp": 6, "udp": 17, "dccp": 33, "gre": 47, "esp": 50, "ah": 51}
 _PROTOCOLS |= {"icmpv6": 58, "ospf": 89, "vrrp": 112, "sctp": 132, "udplite": 136}
-_ANY, _ALL_PORTS = ("any", "*"), (0, 65535)
+ANY, _ALL_PORTS = ("any", "*"), (0, 65535)
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class Match:
         )
 
 
-def _ports(text: str) -> Span:
-    if text in _ANY:
+def ports_of(text: str) -> Span:
+    if text in ANY:
         return _ALL_PORTS
     ends = [number(end, *_ALL_PORTS, "a port") for end in re.split("[-:]", text, maxsplit=1)]
     if ends[0] > ends[-1]:
@@ -56,16 +56,16 @@ def _ports(text: str) -> Span:
     return ends[0], ends[-1]
 
 
-def _protocol(text: str) -> int | None:
-    if text in _ANY:
+def protocol_of(text: str) -> int | None:
+    if text in ANY:
         return None
     return _PROTOCOLS.get(text) or number(text, 0, 255, "a protocol")
 
 
 def match_of(it: TrafficClass) -> Match:
-    prefixes = tuple(None if t in _ANY else ipaddress.ip_network(t) for t in (it.source, it.target))
+    prefixes = tuple(None if t in ANY else ipaddress.ip_network(t) for t in (it.source, it.target))
     found = Match(
-        _protocol(it.protocol), prefixes, (_ports(it.source_ports), _ports(it.target_ports))
+        protocol_of(it.protocol), prefixes, (ports_of(it.source_ports), ports_of(it.target_ports))
     )
     if len({prefix.version for prefix in prefixes if prefix}) > 1:
         raise ValueError("no packet has both an IPv4 and an IPv6 address")

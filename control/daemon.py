@@ -62,9 +62,9 @@ class Listener(Protocol):
 
 
 class Daemon(ABC):
-    """`far_ends` has the interface that leads to each node."""
+    """`far_ends` has the interface that leads to each node. Nodes with no records need no logs."""
 
-    def __init__(self, state: Path, logs: Logs, far_ends: Mapping[str, str]) -> None:
+    def __init__(self, state: Path, logs: Logs | None, far_ends: Mapping[str, str]) -> None:
         self.state, self._logs, self._nodes = state, logs, list(far_ends)
         self._offset = time.time_ns() - time.monotonic_ns()  # as in the nodes, it never jumps
         self.links = LinkSockets({name: (end, self._link(name)) for name, end in far_ends.items()})
@@ -80,10 +80,12 @@ class Daemon(ABC):
     @abstractmethod
     def answer(self, request: str) -> dict[str, Any]: ...
 
+    def _stored(self, name: str) -> link.Position | None:
+        position = self._logs.position(name) if self._logs else None
+        return link.Position(*position) if position else None
+
     def _link(self, name: str) -> link.Link:
-        position = self._logs.position(name)
-        key = keys.load(keys.link_path(self.state, name))
-        return link.Link(key, link.Position(*position) if position else None)
+        return link.Link(keys.load(keys.link_path(self.state, name)), self._stored(name))
 
     def now(self) -> int:
         return self._offset + time.monotonic_ns()
@@ -100,8 +102,8 @@ class Daemon(ABC):
 
     def _acknowledge(self) -> None:
         for name in self._nodes:
-            if position := self._logs.position(name):
-                self.links.acknowledge(name, link.Position(*position))
+            if position := self._stored(name):
+                self.links.acknowledge(name, position)
 
     def serve(self, listener: Listener, stop: threading.Event) -> None:
         server = requests.listen(deployment.socket_path(self.state))

@@ -144,6 +144,19 @@ def status(state: Path, deployed: Deployment | None) -> Status:
     return found | {"namespaces": deployed.homes, "hosts": deployed.hosts}
 
 
+def describe_stage(found: Status, system: str) -> str:
+    return {
+        "up": "is up",
+        "down": "is down",
+        "uncontrolled": f"has no controller; `vigil {system} up` resumes it, and `down` ends it",
+    }.get(found["stage"], f"is going down; `vigil {system} down` finishes that")
+
+
+def describe_hosts(found: Status) -> Iterator[str]:
+    for name, host in found.get("hosts", {}).items():
+        yield f"host {name}: {HOST_END} in the namespace {host}"
+
+
 def flush(state: Path, start_controller: Callable[[], object]) -> None:
     """Has the controller fetch and store the nodes' last records."""
     try:

@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import subprocess
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from vigil.validator.errors import InputError
 
 _FOLDER, _CLONE_NEWNET = Path("/run/netns"), 0x40000000
 _NO_IPV6 = Path("/proc/sys/net/ipv6/conf/default/disable_ipv6")
-_PACKAGES = {"ip": "iproute2", "ethtool": "ethtool"}
+_PACKAGES = {"ip": "iproute2", "bridge": "iproute2", "ethtool": "ethtool"}
 _LIBC = ctypes.CDLL(None, use_errno=True)
 
 
@@ -85,6 +86,19 @@ def wire(*pairs: tuple[End, End]) -> None:
     """Makes veth pairs, which are still down."""
     ends = [[f"name {e.name} mtu {e.mtu} netns {e.namespace}" for e in pair] for pair in pairs]
     ip(None, *(f"link add {one} type veth peer {other}" for one, other in ends))
+
+
+def bridge(
+    namespace: str, name: str, ports: Mapping[str, str], known: Mapping[str, str] | None = None
+) -> None:
+    """It learns nothing. Each port comes with its flags, and each known address with its port."""
+    lines = [f"link add name {name} up type bridge forward_delay 0 mcast_snooping 0"]
+    for port, flags in ports.items():
+        lines.append(f"link set dev {port} down master {name}")  # until it has its flags
+        lines.append(f"link set dev {port} type bridge_slave learning off {flags}")
+    ip(namespace, *lines, *(f"link set dev {port} up" for port in ports))
+    entries = (f"fdb add {mac} dev {port} master static\n" for mac, port in (known or {}).items())
+    _run("bridge", "-netns", namespace, "-batch", "-", lines="".join(entries))
 
 
 def finish_checksums(end: End) -> None:

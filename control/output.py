@@ -11,6 +11,10 @@ def say(lines: Iterable[str]) -> None:
     print_rows(Console(), ((line,) for line in lines))
 
 
+def warn(lines: Iterable[str]) -> None:
+    print_rows(Console(stderr=True), ((("warning: ", "bold yellow"), line) for line in lines))
+
+
 def show(data: object, lines: Iterable[str], as_json: bool) -> None:
     if as_json:
         print(json.dumps(data, indent=2))

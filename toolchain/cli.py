@@ -20,6 +20,7 @@ import typer
 from vigil.control.auditbox.audit.cli import app as audit_app
 from vigil.control.auditbox.cli import app as chain_app
 from vigil.control.sdnsec.cli import app as sdnsec_app
+from vigil.control.splitbox.cli import app as splitbox_app
 from vigil.toolchain.engines import Engine
 from vigil.toolchain.image import cli as image_cli
 from vigil.toolchain.locate import NfSource, files_in, locate
@@ -57,6 +58,7 @@ app = typer.Typer(
 app.add_typer(chain_app, name="chain")
 app.add_typer(audit_app, name="audit")
 app.add_typer(sdnsec_app, name="sdnsec")
+app.add_typer(splitbox_app, name="splitbox")
 Nf = Annotated[str, typer.Argument(metavar="NF", help="A C file, a folder, or a shipped name.")]
 Specs = Annotated[
     list[Path] | None, typer.Argument(metavar="[SPEC]...", help="By default, the NF's own.")

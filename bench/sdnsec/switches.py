@@ -1,19 +1,16 @@
 """Times each switch beside nop, in one harness and on the same packets."""
 
 import functools
-import subprocess
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, cast
 
-from bench.dataplane import CheckFailed, Spread, one_core
-from bench.programs import HARNESS, HARNESS_HEADERS, build_with, compile_all
+from bench.dataplane import Spread
+from bench.programs import build_timed
+from bench.turns import Pair, take_turns
 
 CORE, EDGE = "sdnsec/core", "sdnsec/edge"
-_ALL_IDS, _LEAST_TURNS, _EMPTY_LOG = 1 << 24, 3, 113
+_ALL_IDS, _EMPTY_LOG = 1 << 24, 113
 _NEAR, _SAME = "at most 25", "as the first row"
 
 
@@ -42,56 +39,20 @@ LOADS = (
 )
 
 
-def build_timing(nf: str) -> Path:
-    sources = Path(__file__).with_name("timing.c"), HARNESS / "node.c", HARNESS / "ports.c"
-    return build_with(nf, compile_all((source, HARNESS_HEADERS) for source in sources))
+build_timing = functools.partial(build_timed, Path(__file__).with_name("timing.c"))
 
 
-def _start(program: Path, side: str, load: Load) -> subprocess.Popen[bytes]:
-    words = [program, side, load.role, load.flows, load.watched, load.log_room]
-    pipe = subprocess.PIPE
-    return subprocess.Popen(list(map(str, words)), 0, stdin=pipe, stdout=pipe, stderr=pipe)
-
-
-def _finish(process: subprocess.Popen[bytes], load: Load) -> None:
-    _, errors = process.communicate()
-    if process.returncode != 0:
-        why = errors.decode().strip().removeprefix("error: ")
-        raise CheckFailed(f"{load.switch}, {load.traffic}: {why or process.returncode}")
-
-
-def _slice(process: subprocess.Popen[bytes], load: Load) -> float:
-    with suppress(BrokenPipeError):
-        cast(IO[bytes], process.stdin).write(b"\n")
-    line = cast(IO[bytes], process.stdout).readline()
-    if not line:
-        _finish(process, load)
-    return float(line)
+def _pair(load: Load, switch: Path, nop: Path) -> Pair:
+    words = load.role, load.flows, load.watched, load.log_room
+    commands = [switch, "switch", *words], [nop, "nop", *words]
+    return Pair(f"{load.switch}, {load.traffic}", commands)
 
 
 def measure(sides: Sequence[tuple[Load, Path, Path]], seconds: float) -> Iterator[list[str]]:
     """Each load comes with its switch's program and nop's. All take turns, a slice each."""
-    slices: list[list[tuple[float, float]]] = [[] for _ in sides]
-    with one_core(), ExitStack() as running:
-        pairs = [
-            (
-                load,
-                running.enter_context(_start(switch, "switch", load)),
-                running.enter_context(_start(nop, "nop", load)),
-            )
-            for load, switch, nop in sides
-        ]
-        end = time.monotonic() + seconds * len(sides)
-        while len(slices[0]) < _LEAST_TURNS or time.monotonic() < end:
-            for times, (load, ours, theirs) in zip(slices, pairs, strict=True):
-                times.append((_slice(ours, load), _slice(theirs, load)))
-        for load, ours, theirs in pairs:
-            _finish(ours, load)
-            _finish(theirs, load)
+    slices = take_turns([_pair(*side) for side in sides], seconds)
     for times, (load, *_) in zip(slices, sides, strict=True):
-        turns = [(switch, nop, switch - nop) for switch, nop in times if switch and nop]
-        if not turns:
-            raise CheckFailed("the machine is too busy: every stretch was interrupted")
+        turns = [(switch, nop, switch - nop) for switch, nop in times]
         figures = (Spread.of(column).text(1) for column in zip(*turns, strict=True))
         yield [load.switch, load.traffic, *figures, load.target]
 

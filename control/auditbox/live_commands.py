@@ -10,15 +10,10 @@ from vigil.control.auditbox import live
 from vigil.control.auditbox.chain import SECOND
 from vigil.control.auditbox.deployment import FOLDER, HOST_END
 from vigil.control.auditbox.state import claimed
+from vigil.control.live import describe_stage
 from vigil.control.output import say as say
 from vigil.control.output import show
 from vigil.toolchain.orderly import orderly
-
-_STAGES = {
-    "up": "is up",
-    "down": "is down",
-    "uncontrolled": "has no controller; `vigil chain up` resumes it, and `down` ends it",
-}
 
 
 def audit_hint(state: Path) -> str:
@@ -26,7 +21,7 @@ def audit_hint(state: Path) -> str:
 
 
 def describe(found: live.Status) -> Iterator[str]:
-    stage = _STAGES.get(found["stage"], "is going down; `vigil chain down` finishes that")
+    stage = describe_stage(found, "chain")
     yield f"{found['chain']}, in {found['mode']} mode, {stage}"
     width = max(map(len, found.get("pids", ())), default=0) + 2
     for name, pid in found.get("pids", {}).items():

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vigil.control import deployment
-from vigil.control.deployment import HOST_END
-from vigil.control.live import Status, require_root
+from vigil.control.live import Status, describe_hosts, describe_stage, require_root
 from vigil.control.output import say, show
 from vigil.control.sdnsec import live
 from vigil.control.sdnsec import state as stored
@@ -14,11 +13,6 @@ from vigil.control.sdnsec.topology.read import read_topology
 from vigil.control.state import claimed
 from vigil.toolchain.orderly import orderly
 
-_STAGES = {
-    "up": "is up",
-    "down": "is down",
-    "uncontrolled": "has no controller; `vigil sdnsec up` resumes it, and `down` ends it",
-}
 _UNMET = {"denied": "denied", "unroutable": "with no path", "crowded_out": "with no room"}
 
 
@@ -35,7 +29,7 @@ def describe_routes(found: Status) -> Iterator[str]:
 
 
 def describe(found: Status) -> Iterator[str]:
-    stage = _STAGES.get(found["stage"], "is going down; `vigil sdnsec down` finishes that")
+    stage = describe_stage(found, "sdnsec")
     yield f"{found['network']} {stage}"
     width = max(map(len, found.get("pids", ())), default=0) + 2
     for name, pid in found.get("pids", {}).items():
@@ -46,8 +40,7 @@ def describe(found: Status) -> Iterator[str]:
         yield f"  {name:<{width}}{', '.join(words)}"
         if ports := found["ports"].get(name):
             yield f"  {'':<{width}}{', '.join(f'port{at} {far}' for at, far in enumerate(ports))}"
-    for name, host in found.get("hosts", {}).items():
-        yield f"host {name}: {HOST_END} in the namespace {host}"
+    yield from describe_hosts(found)
     if "paths" in found:
         yield from describe_routes(found)
     if found.get("disk_error"):

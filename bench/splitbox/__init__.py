@@ -1,0 +1,117 @@
+"""Times SplitBox's nodes beside nop, on traffic that a real box has first been seen to handle."""
+
+import functools
+import random
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from vigil.control.splitbox import messages, programs
+from vigil.control.splitbox.compiler import compile_rules
+from vigil.control.splitbox.dealing import deal
+from vigil.control.splitbox.model import CLIENT, ENTRY
+from vigil.control.splitbox.replay import Nodes
+
+from bench.dataplane import CheckFailed, Spread
+from bench.programs import build_timed
+from bench.turns import Pair, take_turns
+
+PROCESSOR, FRAME = "processor-1", 1024
+_SERVER, _HIDDEN, _TARGET = bytes([203, 0, 113, 5]), bytes([10, 0, 0, 5]), "at least 1"
+
+
+@dataclass(frozen=True)
+class Load:
+    party: str
+    rules: int = 60  # each packet is tried on them all, and meets the last
+    processors: int = 2
+    blinds: int = 1024
+    target: str = "-"
+
+
+LOADS = (
+    Load(ENTRY, target=_TARGET),
+    Load(ENTRY, processors=8),
+    Load(CLIENT, target=_TARGET),
+    Load(CLIENT, processors=8),
+    *(Load(PROCESSOR, n, target=_TARGET if n == 60 else "-") for n in (1, 10, 30, 60, 90, 127)),
+    Load(PROCESSOR, blinds=16384, target=_TARGET),
+)
+
+
+build_timing = functools.partial(build_timed, Path(__file__).with_name("timing.c"))
+
+
+def _rules(load: Load) -> str:
+    misses = (f"drop tcp from 192.0.2.{n} to 203.0.113.5 port {n}" for n in range(1, load.rules))
+    last = "rewrite tcp to 203.0.113.5 -> to 10.0.0.5 and accept"
+    return "\n".join([f"processors {load.processors}", f"blinds {load.blinds}", *misses, last])
+
+
+def _frame(number: int, target: bytes) -> bytes:
+    """TCP from anywhere, with its checksums computed afresh."""
+
+    def checksum(data: bytes) -> bytes:
+        return (-int.from_bytes(data) % 0xFFFF).to_bytes(2)
+
+    dice = random.Random(number)
+    ends = b"\x0b" + dice.randbytes(3) + target
+    ip = struct.pack(">HHIBB", 0x4500, FRAME - 14, 0, 64, 6)
+    tcp, rest = dice.randbytes(12) + b"\x50\x10\xff\xff", bytes(2) + dice.randbytes(FRAME - 54)
+    pseudo = ends + struct.pack(">HH", 6, FRAME - 34)
+    ip += checksum(ip + bytes(2) + ends) + ends
+    return b"\2\0\0\0\0\1\2\0\0\0\0\2\x08\0" + ip + tcp + checksum(pseudo + tcp + rest) + rest
+
+
+def _strings(items: Iterable[bytes]) -> bytes:
+    return b"".join(struct.pack("<I", len(it)) + it for it in items)
+
+
+def write_script(load: Load, folder: Path) -> list[object]:
+    """What timing.c gives the node and expects of it, and the rest of its arguments."""
+    (folder / "box.rules").write_text(_rules(load))
+    it = deal(box := compile_rules(folder / "box.rules").box)
+    given, expected = [], []
+    with Nodes(programs.launches(box, lambda _: None), 0) as nodes:
+        nodes.start().load(it, 0)
+        for number in range(load.blinds):  # so that the blinds come round with the frames
+            sent = nodes.split([(0, frame := _frame(number, _SERVER))])
+            merged = nodes.merge(parts := nodes.answer(sent))
+            if merged != [(0, _frame(number, _HIDDEN))]:
+                raise CheckFailed("the box did not rewrite a frame as its rules say")
+            sides = {ENTRY: ([(0, frame)], sent), CLIENT: (parts, merged)}
+            ins, outs = sides.get(load.party, (sent[:1], parts[1:2]))
+            given += [data for _, data in ins]
+            expected += [data for _, data in outs]
+    bundle = it.bundles[box.parties.index(load.party)]
+    told = [*messages.loading(bundle), messages.using(it.bundles[0])]
+    for name, items in (("messages", told), ("given", given), ("expected", expected)):
+        (folder / name).write_bytes(_strings(items))
+    settings = programs.settings_of(box, load.party).items()
+    return [folder, load.blinds, *(f"{name}={value}" for name, value in settings)]
+
+
+def measure(sides: Sequence[tuple[Load, Path, Path]], seconds: float) -> Iterator[list[str]]:
+    """Each load comes with its node's program and nop's."""
+    with TemporaryDirectory() as scratch:
+        pairs = []
+        for at, (load, node, nop) in enumerate(sides):
+            (folder := Path(scratch, str(at))).mkdir()
+            role, words = programs.role_of(load.party), write_script(load, folder)
+            pairs.append(Pair(role, ([node, role, *words], [nop, "nop", *words[:2]])))
+        slices = take_turns(pairs, seconds)
+    for times, pair, (load, *_) in zip(slices, pairs, sides, strict=True):
+        turns = [(node, nop, node / nop) for node, nop in times]
+        node_time, nop_time, ratio = (Spread.of(column) for column in zip(*turns, strict=True))
+        shape = [pair.name, str(load.rules), str(load.processors), f"{load.blinds:,}"]
+        figures = [node_time.text(0), nop_time.text(1), f"{ratio.median:.1f}"]
+        yield [*shape, *figures, f"{1000 / node_time.median:.1f}", load.target]
+
+
+def rows(seconds: float) -> Iterator[list[str]]:
+    program = functools.cache(build_timing)
+    names = [f"splitbox/{programs.role_of(load.party)}" for load in LOADS]
+    sides = zip(LOADS, map(program, names), strict=True)
+    return measure([(load, node, program("nop")) for load, node in sides], seconds)
