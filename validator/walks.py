@@ -16,8 +16,9 @@ from vigil.validator.terms import Function, Term, all_equal, all_of, const, eq, 
 
 Point = tuple[Function, tuple[int, ...]]
 _SHORT, _LONG, _VERY_LONG = (2, 3), 8, 32  # reads
-_ENDINGS = (0.5,) * 4 + (0.2, 0.0) * 7  # for each guess, how often a key leads out of its table
-_FEW_KEYS, _MOST_PLACES = 4, 256
+_FEW_KEYS, _MANY_KEYS, _MOST_PLACES = 4, 64, 256
+# For each guess, how often a key leads out of its table, and how many others there are.
+_STYLES = ((0.5, _FEW_KEYS),) * 4 + ((0.2, _FEW_KEYS), (0.0, _FEW_KEYS), (0.0, _MANY_KEYS)) * 5
 _NARROW, _KEY_BITS = 16, 32  # bits
 
 
@@ -74,10 +75,11 @@ class _Guess(Model):
     """It makes up each value as it is first asked for."""
 
     def __init__(
-        self, dice: Random, ending: float, rivals: dict[Term, list[Term]], numbers: Model
+        self, dice: Random, style: tuple[float, int], rivals: dict[Term, list[Term]], numbers: Model
     ) -> None:
         super().__init__()
-        self._dice, self._ending, self._rivals, self._numbers = dice, ending, dict(rivals), numbers
+        self._dice, self._rivals, self._numbers = dice, dict(rivals), numbers
+        self._ending, self._keys = style
         self.chosen: dict[Point, int] = {}
 
     def _any_value(self, term: Term) -> int:
@@ -88,7 +90,7 @@ class _Guess(Model):
             return dice.randint(term.lo, term.hi)
         if term.hi == 1 or dice.random() < self._ending:
             return term.hi
-        return _fitted(dice.randrange(_FEW_KEYS), term)
+        return _fitted(dice.randrange(self._keys), term)
 
     def _apply(self, term: Term, args: list[int]) -> int:
         if term.op != "apply":
@@ -165,8 +167,8 @@ def guesses(
     kept = [it for it in subterms([start]) if it.op == "apply" and it in depths and it not in keys]
     places = [it.witness for it in comparisons if it.witness in depths]
     for model in _beginnings(start, depths, settings, example):
-        for ending in _ENDINGS:
-            guess = _Guess(dice, ending, rivals, model)
+        for style in _STYLES:
+            guess = _Guess(dice, style, rivals, model)
             guess.chosen = {(it.param, tuple(map(model, it.args))): model(it) for it in kept}
             holds = guess.function_of(places, condition)
             for at in range(min(max((it.hi for it in places), default=0) + 1, _MOST_PLACES)):

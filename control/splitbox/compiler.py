@@ -23,7 +23,7 @@ class Compiled:
 def _warnings(tree: Tree) -> Iterator[tuple[Location, str]]:
     narrowest: dict[Location, int] = {}
     for node, where in zip(tree.nodes, tree.places, strict=True):
-        if node.mask and (node.mask >> TARGET_PORT.start).bit_count() < _WIDE:
+        if node.mask & ~IS_IPV4 and (node.mask >> TARGET_PORT.start).bit_count() < _WIDE:
             narrowest[where] = min((node.mask & ~IS_IPV4).bit_count(), narrowest.get(where, 128))
     for where, width in narrowest.items():
         yield where, f"this match is narrow enough for a processor to guess: it has {width} bits"

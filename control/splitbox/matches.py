@@ -1,7 +1,6 @@
 """What a rule's words ask of a packet, and do to it. Bad ones raise ValueError."""
 
 import ipaddress
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -13,7 +12,7 @@ from vigil.control.splitbox.model import Field, Pattern
 from vigil.control.values import number
 
 Words = Mapping[str, Any]
-_ETHER_TYPES = {"arp": 0x0806, "ipv6": 0x86DD}
+_OTHER_KINDS = {"arp": model.IS_ARP, "ipv6": model.IS_IPV6}
 _FLAGS = ("fin", "syn", "rst", "psh", "ack", "urg", "ece", "cwr")  # from the lowest bit
 _ICMP_TYPES = {"echo-reply": 0, "unreachable": 3, "echo-request": 8, "time-exceeded": 11}
 _SIDES = (("source", model.SOURCE, model.SOURCE_PORT), ("target", model.TARGET, model.TARGET_PORT))
@@ -39,14 +38,6 @@ def _prefix(text: str, field: Field) -> Pattern:
     return field.prefix(int(network.network_address), network.prefixlen)
 
 
-def _ether_type(text: str) -> int:
-    if not re.fullmatch("0x[0-9a-f]{1,4}", text):
-        raise ValueError(f"{text!r} is not an EtherType, such as 0x88cc")
-    if int(text, 16) == 0x0800:
-        raise ValueError("write `ip` for IPv4")
-    return int(text, 16)
-
-
 def _flag(text: str) -> Pattern:
     if (name := text.removeprefix("!")) not in _FLAGS:
         raise ValueError(f"{text!r} is not one of {', '.join(_FLAGS)}, with or without a `!`")
@@ -57,9 +48,10 @@ def _flag(text: str) -> Pattern:
 def _fixed(words: Words) -> Iterator[Pattern]:
     """Each field comes with the bits that say that a frame has it, since it is noise otherwise."""
     name = words.get("protocol", "any")
-    if name in _ETHER_TYPES or "ether_type" in words:
-        yield Pattern(model.IS_IPV4, 0)
-        yield model.ETHER_TYPE.exactly(_ETHER_TYPES.get(name) or _ether_type(words["ether_type"]))
+    if name in _OTHER_KINDS:
+        yield Pattern(model.IS_IPV4 | _OTHER_KINDS[name], _OTHER_KINDS[name])
+    elif name == "icmpv6":
+        raise ValueError("no rule can look inside IPv6; `ipv6` matches all of it")
     elif name in ("ip", "ipv4"):
         yield _kind(0)
     elif (protocol := protocol_of(name)) is not None:
@@ -99,18 +91,23 @@ def _may_have_ports(base: Pattern) -> bool:
     return not base.mask & model.PROTOCOL.mask or base.value & model.PROTOCOL.mask in protocols
 
 
-def condition_of(words: Words) -> Condition:
+def condition_of(words: Words, is_rewrite: bool = False) -> Condition:
     parts, lists, ports = list(_fixed(words)), [], []
     for side, address, port in _SIDES:
-        if not set(ANY) & set(texts := words.get(side, ANY)):
-            prefixes = tuple(dict.fromkeys(_prefix(text, address) for text in texts))
+        texts = words.get(side, ())
+        prefixes = tuple(dict.fromkeys(_prefix(text, address) for text in texts if text not in ANY))
+        if prefixes and set(ANY).isdisjoint(texts):
             parts += [_kind(0), *(prefixes if len(prefixes) == 1 else ())]
             lists += [prefixes] if len(prefixes) > 1 else []
-        if not set(ANY) & set(texts := words.get(f"{side}_ports", ANY)):
+        if texts := words.get(f"{side}_ports"):
             spans = _merged([ports_of(text) for text in texts])
             parts += [_kind(model.HAS_PORTS), (whole := _as_prefix(spans, port)) or Pattern()]
             ports += [] if whole else [(port, spans)]
     base = reduce(Pattern.joined, parts, Pattern())
+    if is_rewrite:
+        if base.mask & ~base.value & model.IS_IPV4:
+            raise ValueError("only IPv4 packets can be rewritten")
+        base = base.joined(_kind(0))
     if base.value & model.HAS_PORTS and not _may_have_ports(base):
         raise ValueError("only tcp and udp have ports")
     if base.value & model.IS_LATER_FRAGMENT and base.value & (model.HAS_PORTS | model.HAS_DETAIL):
@@ -135,6 +132,4 @@ def changes_of(words: Words, condition: Condition) -> Pattern:
                 raise ValueError("only tcp and udp have ports")
     if not (changes := reduce(Pattern.joined, parts, Pattern())).mask:
         raise ValueError("this rewrite changes nothing; give `from` or `to` after the arrow")
-    if base.mask & ~base.value & model.IS_IPV4:
-        raise ValueError("only IPv4 packets can be rewritten")
     return changes

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from vigil.control.values import SECOND
 
-IS_IPV4, HAS_PORTS, HAS_DETAIL, IS_FRAGMENT, IS_LATER_FRAGMENT, FORWARD = 1, 2, 4, 8, 16, 0x80
+IS_IPV4, HAS_PORTS, HAS_DETAIL, IS_FRAGMENT, IS_LATER_FRAGMENT = 1, 2, 4, 8, 16
+IS_ARP, IS_IPV6, FORWARD = 32, 64, 128
 ICMP, TCP, UDP = 1, 6, 17
 LEAF = 0xFFFFFFFF
 MOST_PROCESSORS, MOST_ON_A_PATH = 8, 128  # as the nodes are proved
@@ -47,7 +48,6 @@ class Field:
 SOURCE, TARGET = Field("source address", 96, 32), Field("destination address", 64, 32)
 SOURCE_PORT, TARGET_PORT = Field("source port", 48, 16), Field("destination port", 32, 16)
 PROTOCOL, DETAIL = Field("protocol", 24, 8), Field("detail", 16, 8)
-ETHER_TYPE = TARGET_PORT  # of a frame that is not IPv4
 WRITABLE = SOURCE, TARGET, SOURCE_PORT, TARGET_PORT
 
 

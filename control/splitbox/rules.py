@@ -52,7 +52,7 @@ _SETTINGS: Mapping[str, tuple[str, Callable[[str], object]]] = {
     "processors": ("processors", processors_of),
     "blinds": ("blinds", lambda text: values.number(text, 1, MOST_BLINDS, "the number of blinds")),
     "dummies": ("dummies", _dummies),
-    "renew": ("renewal", lambda text: values.duration(text, "1s", "30d") if text else None),
+    "renew": ("renewal", lambda it: None if it == "never" else values.duration(it, "1s", "30d")),
 }
 
 
@@ -92,7 +92,7 @@ class Rules(Claims):
                 raise ValueError(f"`{line.kind}` is for the whole box, and cannot be in an `if`")
             self.claim(f"`{line.kind}`", line)
             name, read = _SETTINGS[line.kind]
-            self.settings[name] = read(line.words.get("value", ""))
+            self.settings[name] = read(line.words["value"])
         elif line.kind == "if":
             self._begin(line)
         elif line.kind in ("else", "end") and not self._open:
@@ -107,7 +107,8 @@ class Rules(Claims):
             if "if" in line.words:
                 self._begin(line)
         else:
-            condition, action = condition_of(line.words), DROP if line.kind == "drop" else ACCEPT
+            condition = condition_of(line.words, line.kind == "rewrite")
+            action = DROP if line.kind == "drop" else ACCEPT
             if line.kind == "rewrite":
                 verdict = ACCEPT if "accept" in line.words else Pattern()
                 action = changes_of(line.words, condition).joined(verdict)

@@ -27,7 +27,7 @@ def _side(word: str, label: str) -> pp.ParserElement:
 
 
 _MATCH = (
-    pp.Opt(keywords("ethertype") - _word("a number")("ether_type") | _word("")("protocol"))
+    pp.Opt(_word("")("protocol"))
     + _side("from", "source")
     + _side("to", "target")
     + pp.Opt(keywords("flags") - _list(_WORD, "TCP flags")("flags"))
@@ -59,7 +59,9 @@ _FORMS = {
     "blinds": (EQUALS + NUMBER("value"), "blinds 1024"),
     "dummies": (EQUALS + TEXT("value"), "dummies 10%"),
     "renew": (
-        (keywords("every") - TEXT("value") | keywords("never")).set_name("`every` or `never`"),
+        (keywords("every") - TEXT("value") | choice("never")("value")).set_name(
+            "`every` or `never`"
+        ),
         "renew every 1m",
     ),
 }

@@ -10,6 +10,7 @@ typedef unsigned __int128 block;
 // Where each field starts, from the low end. The two ports are one field.
 enum { SRC = 96, DST = 64, PORT_PAIR = 32, PROTOCOL = 24, DETAIL = 16 };
 enum { IS_IPV4 = 1, HAS_PORTS = 2, HAS_DETAIL = 4, IS_FRAGMENT = 8, IS_LATER_FRAGMENT = 16 };
+enum { IS_ARP = 32, IS_IPV6 = 64 };
 enum { FORWARD = 0x80 }; // in an action
 
 static inline void store_block(uint8_t *to, block it) {

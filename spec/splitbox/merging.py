@@ -46,6 +46,14 @@ def is_labelled(packet, kind, party):
     return (it.kind, it.party, it.blind, it.sequence) == (kind, party, BLIND_NUMBER, SEQUENCE)
 
 
+def is_from(packet, peers, number):
+    return number < len(peers) and packet.data[26:30] == peers[number].address
+
+
+def is_for(packet, peers, number):
+    return number < len(peers) and packet.data[30:34] == peers[number].address
+
+
 def is_probe(packet):
     """As the entry is to send it to our processor."""
     is_ours = packet.len == ENVELOPE + 16 and is_labelled(packet, PROBE, PARTY)
@@ -101,8 +109,10 @@ def check_packet(start, data):
     is_ours = is_ours and out.emitted[start].data[58:74] == X ^ BLIND
     if is_ours and flags == [flag_of(min(party, PROCESSORS)) for party in PARTIES]:
         assert not is_real() or own_bits() == block_of(pkt), "the block is not the frame's"
-        assert is_data(data)
-        assert PARTY > PROCESSORS or is_probe(out.emitted[start + PARTY - 1])
+        assert is_data(data) and is_for(data, entry.peers, 0)
+        if PARTY <= PROCESSORS:
+            probe = out.emitted[start + PARTY - 1]
+            assert is_probe(probe) and is_for(probe, entry.peers, PARTY)
     return combined(flags)
 
 
@@ -148,6 +158,8 @@ def processor_process():
     if sends_only_arp():
         return
     assert pkt.len == ENVELOPE + 16 and out.emitted[0].len == ENVELOPE + 32
+    assert label(pkt).kind == PROBE and is_from(pkt, processor.peers, 1), "it is not the entry's"
+    assert is_for(out.emitted[0], processor.peers, 0), "the share does not go to the client"
     assert label(out.emitted[0])[2:] == label(pkt)[2:], "it answers for another packet or party"
     if not is_probe(pkt):  # it is another packet's, or another processor's
         return
@@ -234,6 +246,9 @@ def client_process():
         assert out.dropped or label(pkt).sequence != SEQUENCE, "a part comes twice"
         return
     party = label(pkt).party
+    assert label(pkt).sequence == SEQUENCE, "it takes another packet's part"
+    assert label(pkt).kind == (SHARE if party else DATA) and is_from(pkt, client.peers, party)
+    assert out.dropped or out.ports == {0}, "the frame does not go inside"
     assume(is_share(pkt, party) if party else is_data(pkt))  # docs/trust.md: datagrams
     if not out.dropped:
         assert had.value == EVERYONE, "it is forwarded with a part missing"

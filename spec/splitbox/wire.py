@@ -2,7 +2,8 @@
 
 DATA, PROBE, SHARE = 1, 2, 3
 SET_BLIND, FORGET_BLIND, USE_BLINDS, SET_NODE, SET_HASHES = 1, 2, 3, 4, 5
-IS_IPV4, HAS_PORTS, HAS_DETAIL, IS_FRAGMENT, IS_LATER_FRAGMENT, FORWARD = 1, 2, 4, 8, 16, 0x80
+IS_IPV4, HAS_PORTS, HAS_DETAIL, IS_FRAGMENT, IS_LATER_FRAGMENT = 1, 2, 4, 8, 16
+IS_ARP, IS_IPV6, FORWARD = 32, 64, 128
 ENVELOPE, MOST_PROCESSORS, MOST_MATCHES = 58, 8, 128
 
 Label = header(version=8, kind=8, party=8, dummy=8, blind=32, sequence=64)
@@ -50,9 +51,9 @@ def flipped(fields, blind):
 def block_of(packet):
     """x(1, n): all that a rule can ask of a frame."""
     if not packet.ip:
-        if packet.inner_vlan:
-            return packet.inner_vlan.ether_type << 32
-        return (packet.vlan.ether_type if packet.vlan else packet.ether_type) << 32
+        named = packet.vlan.ether_type if packet.vlan else packet.ether_type
+        named = packet.inner_vlan.ether_type if packet.inner_vlan else named
+        return IS_ARP if named == ETHER_TYPE_ARP else IS_IPV6 if named == ETHER_TYPE_IPV6 else 0
     (src, dst, ports), detail, kind = fields_of(packet), 0, IS_IPV4 + HAS_PORTS * has_ports(packet)
     if packet.icmp and packet.icmp.enclosed:
         detail, kind = packet.icmp.type, kind + HAS_DETAIL
@@ -66,7 +67,7 @@ def block_of(packet):
 def absent_from(block):
     """The bits of the fields that its frame lacks."""
     if not block & IS_IPV4:
-        return 2**80 - 1 << 48 | 0xFFFF << 16
+        return 2**112 - 1 << 16
     return (0 if block & HAS_PORTS else 0xFFFFFFFF << 32) | (
         0 if block & HAS_DETAIL else 0xFF << 16
     )

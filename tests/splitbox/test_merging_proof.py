@@ -30,6 +30,11 @@ GAPS = [
         "bytes([1, SHARE, 1]) + pkt.data[45:",
     ),
     ("client/spec.py", "action.value & 0xFFFFFFFF != FORWARD", "action.value & 0xFFFFFFFF == 0"),
+    ("client/spec.py", "elif its.sequence < it.sequence or it", "elif it"),
+    ("client/spec.py", " or not is_from(label(pkt).party)", " or label(pkt).party >= len(peers)"),
+    ("client/spec.py", "return INSIDE, merged", "return CLOUD, merged"),
+    ("processor/spec.py", "datagram(CLIENT,", "datagram(ENTRY,"),
+    ("entry/spec.py", "datagram(party,", "datagram(CLIENT,"),
     ("merging.py", " and (hashed(ours) != hashed(wanted) or ours == wanted)", ""),
     ("plain_tree.py", "is_match(depth) and bit(it.projection) & bit(rewritten)", "False"),
 ]

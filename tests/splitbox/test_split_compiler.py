@@ -53,7 +53,9 @@ REFUSED = [
     ("accept flags syn, !syn", 1, "no packet is all of that"),
     ("accept flags sin", 1, "'sin' is not one of"),
     ("accept arp from 10.0.0.1", 1, "no packet is all of that"),
-    ("accept ethertype 0x800", 1, "write `ip`"),
+    ("drop icmpv6", 1, "inside IPv6"),
+    ("accept from junk, any", 1, "junk"),
+    ('renew every ""\naccept', 1, "not a number with a unit"),
     ("accept to port 1 later fragment", 1, "a later fragment has no ports"),
     ("rewrite tcp", 1, "expected `->`"),
     ("rewrite tcp ->", 1, "changes nothing"),
@@ -107,6 +109,12 @@ def test_a_bad_file_is_refused_at_its_line(tmp_path, text, line, why):
 )
 def test_rewrites_that_no_packet_meets_together_are_let_through(tmp_path, text):
     assert sum(node.projection >> 32 > 0 for node in box_of(tmp_path, text).tree) == 2
+
+
+def test_any_port_means_that_there_is_one_and_a_renewal_can_be_turned_off(tmp_path):
+    every, *others = ("accept to port 0-65535", "accept to port any", "accept to any port 80, *")
+    assert all(box_of(tmp_path, it) == box_of(tmp_path, every) for it in others)
+    assert box_of(tmp_path, "RENEW NEVER", "accept").renewal is None
 
 
 def test_branches_hold_more_rules_than_a_path_does(tmp_path):

@@ -96,6 +96,12 @@ def test_shares_short_of_all_do_not_depend_on_the_actions(tmp_path, same_dice):
     )
 
 
+def test_a_match_whose_value_is_plain_tests_no_bit_of_an_address_or_port(tmp_path):
+    """Or a processor would have those bits of each blind, from its bundle alone."""
+    tree = box_of(tmp_path, "accept arp", "drop ipv6", "drop fragment", "accept tcp").tree
+    assert len(tree) == 5 and not any(node.mask >> 32 for node in tree)
+
+
 def probes(box, frames):
     return [int.from_bytes(it[58:]) for it in box.split(frames) if it[43:45] == b"\2\1"]
 
@@ -104,7 +110,7 @@ def test_a_field_that_a_frame_lacks_shows_nothing_of_the_blind(tmp_path):
     arp = ETHER / ARP(hwsrc=ETHER.src, psrc=VISITOR, pdst=PUBLIC)
     ping = ETHER / IP(src=VISITOR, dst=PUBLIC) / ICMP()
     with running(box_of(tmp_path, "blinds 1", "accept")) as box:
-        for frame, lacking in ((arp, 2**80 - 1 << 48 | 0xFFFF << 16), (ping, 2**32 - 1 << 32)):
+        for frame, lacking in ((arp, 2**112 - 1 << 16), (ping, 2**32 - 1 << 32)):
             first, *rest = probes(box, [frame] * 50)
             varying = 0
             for probe in rest:

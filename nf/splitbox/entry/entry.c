@@ -24,7 +24,9 @@ NF_COUNTER(dummies);
 // A field that the frame lacks is filled with noise. Zeros would show a processor the blind.
 static block block_of(const vig_packet *pkt, const vig_headers *at, uint64_t high, uint64_t low) {
   if (at->l3_kind != VIG_L3_IPV4)
-    return (block)high << DST | (low & 0xffff0000ffff0000) | (uint64_t)at->ether_type << PORT_PAIR;
+    return (block)high << DST | low >> DETAIL << DETAIL |
+           (at->ether_type == VIG_ETHER_TYPE_ARP) * IS_ARP |
+           (at->ether_type == VIG_ETHER_TYPE_IPV6) * IS_IPV6;
   const vig_ipv4_header *ip = (const vig_ipv4_header *)(pkt->data + at->l3);
   bool is_icmp = at->l4_kind == VIG_L4_ICMP, is_tcp = at->l4_kind == VIG_L4_TCP;
   uint8_t detail = is_icmp  ? pkt->data[at->l4]
