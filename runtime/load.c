@@ -181,6 +181,9 @@ static bool add_row(loader *in, const row *given) {
   case VIG_LOAD_LIST:
     added = vector_append(table, given->value);
     break;
+  case VIG_LOAD_SIGNATURES:
+    added = signatures_add(table, given->value);
+    break;
   case VIG_LOAD_LPM:
     if (map_has(&in->prefixes, &given->prefix))
       return REFUSE(in, "an earlier row has this prefix; remove one of the two");

@@ -19,9 +19,10 @@ from vigil.validator.interface import (
     Setting,
     TableType,
 )
+from vigil.validator.searching import SIGNATURE
 from vigil.validator.shapes import Group, Scalar, Shape
 from vigil.validator.solver import Solver
-from vigil.validator.structures import LPM, MAGLEV, MAX_TIMERS, POOL, STRUCTURES
+from vigil.validator.structures import LPM, MAGLEV, MAX_TIMERS, POOL, SIGNATURES, STRUCTURES
 from vigil.validator.terms import FALSE, Term, within
 
 _SIGNATURES = {
@@ -152,6 +153,8 @@ def _table(
         value = _shape(types, symbol, "value", name)
     if (structure.dense or structure in (POOL, LPM)) and key.scalars != [Scalar(0, 32, "unsigned")]:
         raise InputError(f"{name} has the wrong key type", where, "declare it with NF_STATE")
+    if structure is SIGNATURES and (value.name, value.size) != (SIGNATURE.name, SIGNATURE.size):
+        raise InputError(f"{name} has the wrong value type", where, "declare it with NF_STATE")
     solver = Solver(30)
     counts = range(2, MAX_TIMERS + 2) if structure.timed else range(1, 4, 2)
     capacity, *rest = declared_numbers(module, partial, name, counts, where, solver)
@@ -176,7 +179,9 @@ def _table(
         return tuple(alias for alias, to in found if to.value == ir.Symbol(f"vig_state_{name}"))
 
     if (loaded := bool(named_by("load"))) and not structure.loadable:
-        raise InputError(f"a {structure.name} cannot be loaded", where, "use a map, list or lpm")
+        raise InputError(
+            f"a {structure.name} cannot be loaded", where, "use a map, list, lpm or signatures"
+        )
     spec_names = named_by("export") or (name,)
     limits = (bounds[0], bounds[1]) if bounds else None
     optional = _optional_fields(module, name, value)

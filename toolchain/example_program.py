@@ -12,6 +12,7 @@ from vigil.validator.trace import Trace
 
 # Functions whose contracts allow any result, and how the harness is told each one.
 _PLANNED = {"vig_random": "will_draw", "vector_filter": "will_filter"}
+_PLANNED |= {"vig_find": "will_find", "signatures_search": "will_search"}
 
 
 def input_bytes(example: Counterexample) -> bytes | None:

@@ -43,8 +43,8 @@ def _declaration(kind: TableType, model: Model) -> str:
 
 
 def needed_fillers(table: Snapshot) -> list[Filler]:
-    """The zeros of a vector, a list or a shelf are there from the start."""
-    zeroed = table.kind.structure.c_type in ("vector", "shelf")
+    """The zeros of a vector, a list, a shelf or signatures are there from the start."""
+    zeroed = table.kind.structure.c_type in ("vector", "shelf", "signatures")
     return [filler for filler in table.fillers if not zeroed or any(filler.value)]
 
 

@@ -7,7 +7,7 @@ from vigil.toolchain.program import Program
 from vigil.validator.interface import CONTROL, INIT, PREFETCH, TICK, Setting, TableType
 from vigil.validator.rules import RULE
 from vigil.validator.shapes import Group, Scalar, scalars_of
-from vigil.validator.structures import LIST, LPM, MAGLEV, MAPS
+from vigil.validator.structures import LPM, MAGLEV, MAPS
 
 _USE_AES = ("vig_gmac_", "vig_block_mac")
 # The structs of <vigil/rules.h> that are one column, by their name and the widths of their fields.
@@ -105,7 +105,7 @@ def _columns(member: Scalar | Group, name: str, is_root: bool = True) -> Iterato
 def _loadable_row(table: TableType, prefix: str) -> str:
     name, structure = table.name, table.structure
     key_name = "prefix" if structure is LPM else "key"
-    keys = [] if structure is LIST else [*_columns(table.key.root, key_name)]
+    keys = [] if structure.dense else [*_columns(table.key.root, key_name)]
     columns = [*keys, *_columns(table.value.root, "value")]
     fields = table.value.root.members if isinstance(table.value.root, Group) else ()
     optional = [c for f in fields[len(fields) - table.optional_fields :] for c in _columns(f, "")]

@@ -16,11 +16,11 @@ from vigil.validator.terms import Function, Term, all_of, const, eq, ite, nonzer
 Fields = dict[str, "int | Fields"]  # widths in bits
 
 
-def _struct(fields: Fields, offset: int = 0) -> Group:
+def struct_of(fields: Fields, offset: int = 0) -> Group:
     members: list[Scalar | Group] = []
     for part in fields.values():
         member = (
-            Scalar(offset, part, "unsigned") if isinstance(part, int) else _struct(part, offset)
+            Scalar(offset, part, "unsigned") if isinstance(part, int) else struct_of(part, offset)
         )
         members.append(member)
         offset += sum(scalar.width for scalar in scalars_of(member))
@@ -31,12 +31,11 @@ def _struct(fields: Fields, offset: int = 0) -> Group:
 _PREFIX: Fields = {"first": 128, "last": 128, "version": 8}
 _PORTS: Fields = {"first": 16, "last": 16}
 _ENDS: Fields = {"src": _PREFIX, "src_port": _PORTS, "dst": _PREFIX, "dst_port": _PORTS}
-RULE = Shape(
-    "vig_rule", _struct({"action": 8, "direction": 8, "protocol": {"first": 8, "last": 8}, **_ENDS})
-)
+FIELDS: Fields = {"action": 8, "direction": 8, "protocol": {"first": 8, "last": 8}, **_ENDS}
+RULE = Shape("vig_rule", struct_of(FIELDS))
 _FLOW: Fields = {"src": 128, "dst": 128, "src_port": 16, "dst_port": 16}
 TRAFFIC = Shape(
-    "vig_traffic", _struct({**_FLOW, "version": 8, "protocol": 8, "inbound": 8, "known": 8})
+    "vig_traffic", struct_of({**_FLOW, "version": 8, "protocol": 8, "inbound": 8, "known": 8})
 )
 _ALLOW, _IN, _OUT, _ANY = 1, 1, 2, 3
 _ADDRESSES, _PROTOCOL, _ALL = 1, 2, 3

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 # These mirror libVig's headers; a test holds the two together.
 MAX_CAPACITY, MAX_ROUTES, MAX_MEMBERS, MAX_QUEUED = 1 << 30, 1 << 22, 256, 1 << 20
-MAX_TIMERS = 4
+MAX_TIMERS, MAX_SIGNATURES = 4, 1 << 16
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,14 @@ QUEUE = Structure("queue", "queue", "queue", MAX_QUEUED, extra=(14, 9216), dense
 SHELF = replace(
     QUEUE, name="shelf", c_type="shelf", creator="shelf", extra=(0, 9216), always_full=True
 )
+SIGNATURES = Structure(
+    "signatures", "signatures", "signatures", MAX_SIGNATURES, dense=True, loadable=True
+)
 # From each address to its best route, whose length is the extra number. The size counts additions.
 LPM = Structure("lpm", "lpm", "lpm", MAX_ROUTES, extra=(0, 32), finite=False, loadable=True)
 # From each key to a member. The size is 1 when there are members, and else 0.
 MAGLEV = Structure("maglev", "maglev", "maglev", MAX_MEMBERS, finite=False)
 
 MAPS = (MAP, EMAP, INDEXED_EMAP, TMAP, INDEXED_TMAP)
-STRUCTURES = {s.name: s for s in (*MAPS, POOL, VECTOR, CELL, LIST, QUEUE, SHELF, LPM, MAGLEV)}
+SEQUENCES = (VECTOR, CELL, LIST, QUEUE, SHELF, SIGNATURES)
+STRUCTURES = {s.name: s for s in (*MAPS, POOL, *SEQUENCES, LPM, MAGLEV)}

@@ -1,19 +1,17 @@
 """vector_filter is proved safe. That it answers as libpcap does is tested here."""
 
 import ctypes
-import ctypes.util
-import struct
 from random import Random
 
 import pytest
+from bpf_kit import compiled, libpcap, packed
 from native_kit import Fenced, load_c
 from scapy.layers.inet import ICMP, IP, TCP, UDP, IPOption_NOP
 from scapy.layers.inet6 import IPv6, IPv6ExtHdrDestOpt, IPv6ExtHdrHopByHop
 from scapy.layers.l2 import ARP, Dot1Q, Ether
 from vigil.toolchain.paths import LIBVIG
 
-INSTRUCTION = struct.Struct("<HBBI")
-ETHERNET, SPARE_STEPS = 1, 4096
+SPARE_STEPS = 4096
 FILTERS = """
 ip; ip6; arp; tcp; udp; icmp; not tcp; tcp port 80; udp dst port 53; portrange 50-100
 src host 10.0.0.1; dst net 192.0.2.0/24; ip6 host 2001:db8::1; ether broadcast; ether multicast
@@ -38,31 +36,6 @@ bool run(uint8_t *program, uint32_t count, uint8_t *frame, uint16_t length) {
   return vector_filter(&(vig_vector){{&state, 0, 0, 8}}, &(vig_packet){frame, length});
 }
 """
-pcap = ctypes.CDLL(ctypes.util.find_library("pcap"))
-pcap.pcap_open_dead.restype = ctypes.c_void_p
-
-
-class Program(ctypes.Structure):
-    _fields_ = (("count", ctypes.c_uint), ("instructions", ctypes.c_void_p))
-
-
-def compiled(text, optimise):
-    handle, program = ctypes.c_void_p(pcap.pcap_open_dead(ETHERNET, 65535)), Program()
-    assert pcap.pcap_compile(handle, ctypes.byref(program), text.encode(), optimise, 0) == 0, text
-    rows = list(INSTRUCTION.iter_unpack(ctypes.string_at(program.instructions, 8 * program.count)))
-    pcap.pcap_freecode(ctypes.byref(program))
-    pcap.pcap_close(handle)
-    return rows
-
-
-def packed(rows):
-    return b"".join(INSTRUCTION.pack(*row) for row in rows)
-
-
-def libpcap(rows, frame):
-    code, header = packed(rows), struct.pack("16xII", len(frame), len(frame))
-    program = Program(len(rows), ctypes.cast(code, ctypes.c_void_p))
-    return pcap.pcap_offline_filter(ctypes.byref(program), header, frame) % 2**32
 
 
 @pytest.fixture(scope="module")

@@ -24,6 +24,19 @@ def slowly(*case):
 
 # The function to prove, the file to change, the right text and the wrong one.
 IN_THE_C = [
+    ("vig_find", "find.c", "  size_t at = 0;", "  size_t at = length > 0;"),
+    ("vig_find", "find.c", "VIG_MAX_NEEDLE, true", "VIG_MAX_NEEDLE, false"),
+    ("vig_find", "find.c", "return at + size <= length", "return at + size < length"),
+    ("signatures_add", "signatures.c", " && !it.first.is_absent", ""),
+    slowly("signatures_add", "signatures.c", "->next = state->buckets[bucket]", "->next = 0"),
+    slowly("signatures_add", "signatures.c", "length >= KEY_BYTES", "length >= KEY_BYTES - 1"),
+    ("signatures_get", "signatures.c", "index + 1", "index"),
+    slowly("signatures_search", "signatures.c", "KEY_BYTES <= length", "KEY_BYTES < length"),
+    slowly("signatures_search", "signatures.c", " && slot < best", ""),
+    slowly("signatures_search", "signatures.c", "frames, 0, best)", "frames, 0, best - 1)"),
+    slowly("signatures_search", "signatures.c", "at = it->offset,", "at = 0,"),
+    slowly("signatures_search", "signatures.c", "first.offset <= at", "first.offset < at"),
+    slowly("signatures_search", "signatures.c", "bit < 8", "bit < 7"),
     ("map_get", "chains.h", "slot = link_of(table, slot)->next;\n  return", "slot = 0;\n  return"),
     ("map_has", "chains.h", "    slot = link_of(table, slot)->next;\n  return", "    ;\n  return"),
     ("map_put", "map.c", "used < state->capacity ?", "used + 1 < state->capacity ?"),

@@ -16,6 +16,8 @@ void set(const char *name, vig_number value);
 void create_tables(void);
 void will_draw(uint64_t number); // what the next call of vig_random gives
 void will_filter(bool matched);  // and of vector_filter
+void will_find(uint32_t place);
+void will_search(uint32_t position);
 
 // The step. `skew` is how far the bytes lie past an address that is a multiple of 64.
 void step_nf_init(vig_time now);

@@ -9,6 +9,8 @@ WRAP(vig_packet_resize);
 WRAP(vig_checksum);
 WRAP(vig_random);
 WRAP(vector_filter);
+WRAP(vig_find);
+WRAP(signatures_search);
 
 // The results that a function's calls have, in order.
 typedef struct {
@@ -16,7 +18,7 @@ typedef struct {
   size_t count, given;
 } plan;
 
-static plan draws, matches;
+static plan draws, matches, places, positions;
 
 static void add_to(plan *planned, uint64_t result) {
   uint64_t *more = realloc(planned->results, (planned->count + 1) * sizeof result);
@@ -32,11 +34,23 @@ static uint64_t next_of(plan *planned, uint64_t otherwise) {
 
 void will_draw(uint64_t number) { add_to(&draws, number); }
 void will_filter(bool matched) { add_to(&matches, matched); }
+void will_find(uint32_t place) { add_to(&places, place); }
+void will_search(uint32_t position) { add_to(&positions, position); }
 
 uint64_t __wrap_vig_random(void) { return next_of(&draws, __real_vig_random()); }
 
 bool __wrap_vector_filter(const vig_vector *program, const vig_packet *pkt) {
   return next_of(&matches, __real_vector_filter(program, pkt));
+}
+
+uint32_t __wrap_vig_find(const void *bytes, size_t length, const void *needle, size_t size) {
+  need(size <= VIG_MAX_NEEDLE, "vig_find is given too long a needle");
+  return next_of(&places, __real_vig_find(bytes, length, needle, size));
+}
+
+uint32_t __wrap_signatures_search(const vig_signatures *set, const vig_traffic *traffic,
+                                  uint16_t flags, const void *payload, size_t length) {
+  return next_of(&positions, __real_signatures_search(set, traffic, flags, payload, length));
 }
 
 uint16_t __wrap_vig_checksum(const void *bytes, size_t length, uint32_t extra) {

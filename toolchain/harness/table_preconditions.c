@@ -31,6 +31,7 @@ WRAP(queue_pop);
 WRAP(shelf_put);
 WRAP(shelf_peek);
 WRAP(shelf_get);
+WRAP(signatures_get);
 WRAP(lpm_add);
 WRAP(maglev_build);
 
@@ -212,6 +213,11 @@ void __wrap_shelf_get(const vig_shelf *shelf, uint64_t index, void *bytes, size_
   NEED_INDEX(shelf_get, index < shelf->table.state->used);
   need(length <= __real_shelf_peek(shelf, index, tag), "shelf_get is given too great a length");
   __real_shelf_get(shelf, index, bytes, length);
+}
+
+void __wrap_signatures_get(const vig_signatures *set, uint64_t index, void *signature) {
+  NEED_INDEX(signatures_get, index < signatures_count(set));
+  __real_signatures_get(set, index, signature);
 }
 
 bool __wrap_lpm_add(const vig_lpm *routes, uint32_t prefix, uint64_t length, const void *value) {

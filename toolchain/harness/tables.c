@@ -105,6 +105,9 @@ static bool insert(const vig_table *table, entry row) {
   case SHELF:
     shelf_put(handle, number, row.frame.data, row.frame.length, value);
     return true;
+  case SIGNATURES:
+    table->state->used = number;
+    return signatures_add(handle, value);
   case LPM:
     return lpm_add(handle, number, row.extra, value);
   case MAGLEV:
@@ -230,6 +233,10 @@ static bool look_up(const vig_table *table, entry *row) {
     return queued(table, number, value, &row->frame);
   case SHELF:
     return shelved(handle, number, value, &row->frame);
+  case SIGNATURES:
+    if (number < signatures_count(handle))
+      signatures_get(handle, number, value);
+    return number < signatures_count(handle);
   case LPM:
     return lpm_lookup(handle, number, value);
   case MAGLEV:

@@ -16,6 +16,7 @@ typedef enum {
   LIST,
   QUEUE,
   SHELF,
+  SIGNATURES,
   LPM,
   MAGLEV
 } structure;

@@ -27,7 +27,8 @@ _STACK_EXPORTS = ("vig_main", "vig_allocate", "__memcpy_chk", "__memset_chk", "_
 _NF_EXPORTS = (
     *("vig_nf", "nf_process", "vig_sent", "vig_step_time", "vig_step_log_room"),
     *("vig_random_seed", "vig_random"),
-    *("vig_map_create", "map_has", "map_put", "vector_append", "lpm_add"),  # for runtime/load.c
+    # These are for runtime/load.c.
+    *("vig_map_create", "map_has", "map_put", "vector_append", "lpm_add", "signatures_add"),
 )
 
 

@@ -12,6 +12,7 @@ from vigil.toolchain.libproof.arguments import Arguments, Case
 from vigil.toolchain.libproof.clauses import Clause
 from vigil.toolchain.libproof.layouts import Types
 from vigil.toolchain.libproof.packets import HOST_SIZE, Packet, any_packet
+from vigil.toolchain.libproof.searches import FIND, Find
 from vigil.toolchain.libproof.verifier import Verifier
 from vigil.toolchain.libproof.views import Struct
 from vigil.validator import interface
@@ -145,6 +146,7 @@ class FunctionVerifier(Verifier):
         effect = contract.apply(arguments.values, situation, lambda choice: choice)
         for broken, _ in effect.broken:
             self.assume(start, Clause((), ~broken))
+        find = Find(self, arguments.values) if contract.name == FIND else None
         states = self.call(function, start, arguments.c_values)
         for state in states:
             for target in self._lasting:
@@ -153,9 +155,12 @@ class FunctionVerifier(Verifier):
             unmoved = all(state.memory[target] is start.memory[target] for target in given)
             quiet = const(unmoved and not state.emitted and not state.logs)
             chosen = Substitution(arguments.choices(state))
+            claims = arguments.claims(state, effect)
+            if find:
+                claims = find.claims(effect, arguments.result(state))
             for name, claim in (
                 ("it leaves the host's things alone", quiet),
-                *arguments.claims(state, effect),
+                *claims,
                 *self._packet_claims(state),
                 *self._sent_claims(start, state, effect),
             ):

@@ -10,7 +10,7 @@ from vigil.validator.errors import UndecidedError
 from vigil.validator.spec.contracts import Contract
 from vigil.validator.structures import Structure
 
-_PLAIN = {"full", "capacity", "admits", "index", "has_index", "key_at", "first_match"}
+_PLAIN = {"full", "capacity", "admits", "index", "has_index", "key_at", "first_match", "search"}
 _BYTES = {"frame", "data"}
 _TIMES = {"stamp", "deadline", "lifetimes"}
 _CHANGES = {"expireOlder", "expire", "append", "pop", "put", "add", "fill"}

@@ -17,6 +17,7 @@ from vigil.toolchain.libproof.annotations import Annotations
 from vigil.toolchain.libproof.clauses import Clause
 from vigil.toolchain.libproof.layouts import GHOST_LIMIT, Field, Layout, Types, Unknown, integers
 from vigil.toolchain.libproof.packets import any_packet
+from vigil.toolchain.libproof.searches import SIGNATURE_NAMES
 from vigil.toolchain.libproof.verifier import Verifier
 from vigil.toolchain.libproof.views import Array, Ghost, Struct
 from vigil.validator.bits import ones, wrap
@@ -172,7 +173,7 @@ class TableVerifier(Verifier):
 
         found: dict[str, spec.Value] = {"state": self.fields(state), "now": NOW}
         found["bucket_of"] = spec.Builtin("bucket_of", bucket_of, (1, 1))
-        found["matches"] = rule_lists.MATCHES
+        found |= {"matches": rule_lists.MATCHES, **SIGNATURE_NAMES, **self.own_names}
         found |= {name: Ghost(target, state.memory) for name, target in self._ghosts.items()}
         for name, pointer in self.pointers(state).items():
             layout = (

@@ -1,4 +1,4 @@
-"""Lists whose values libVig's C looks inside: rules, and a filter's instructions.
+"""Lists whose values libVig's C looks inside: rules, signatures and a filter's instructions.
 
 A value is one number here, the same for the same bytes, so each field is some function of it. An
 NF's proof lets only a list of the right type be searched or run, so that the value has that size.
@@ -12,6 +12,7 @@ from vigil.validator import rules
 from vigil.validator.errors import UndecidedError
 from vigil.validator.interface import TableType
 from vigil.validator.models import Substitution
+from vigil.validator.searching import SIGNATURE
 from vigil.validator.shapes import Numbers, Shape
 from vigil.validator.spec import values as spec
 from vigil.validator.spec.contracts import Contract
@@ -22,12 +23,15 @@ from vigil.validator.terms import Function, Term
 
 
 def searches_rules(contract: Contract) -> bool:
-    return any(parameter.detail == rules.TRAFFIC.name for parameter in contract.parameters)
+    kinds = [it.detail or it.kind for it in contract.parameters]
+    return kinds == ["Vector", rules.TRAFFIC.name]
 
 
 def value_type(contract: Contract) -> Shape | None:
     if searches_rules(contract):
         return rules.RULE
+    if contract.parameters[0].kind == "Signatures":  # NF_STATE lets that hold nothing else
+        return SIGNATURE if contract.name in ("signatures_add", "signatures_search") else None
     named = contract.parameters[0].detail
     return shape_of(named, None) if named else None
 

@@ -15,6 +15,7 @@ from vigil.toolchain.libproof.arguments import Arguments, Case, any_word
 from vigil.toolchain.libproof.clauses import Clause, Goal
 from vigil.toolchain.libproof.opaque import check_opaque
 from vigil.toolchain.libproof.records import TableVerifier
+from vigil.toolchain.libproof.searches import SEARCH, Search
 from vigil.toolchain.libproof.views import Array
 from vigil.validator import world
 from vigil.validator.bits import ones
@@ -272,6 +273,7 @@ def prove_function(
     old = before.definitions("old")
     for broken, _ in effect.broken:
         verifier.assume(start, Clause((), ~Substitution(old)(broken)))
+    search = Search(verifier, start, arguments.values) if contract.name == SEARCH else None
     states = verifier.call(function, start, arguments.c_values)
     # A new record is written without being read, so no term would bring it into the count.
     for clause in (clause for clause in counting if clause.variables):
@@ -295,7 +297,10 @@ def prove_function(
             for clause in rule_lists.first_match_goals(kind, effect.result, result, *key, old):
                 verifier.demand(state, clause)
         else:
-            for name, claim in arguments.claims(state, effect):
+            claims = arguments.claims(state, effect)
+            if search:
+                claims = search.claims(kind, effect, arguments.result(state), *key)
+            for name, claim in claims:
                 verifier.demand(state, Clause((), concrete(claim), name))
         if effect.emitted or effect.logs or state.emitted or state.logs:
             verifier.demand(state, Clause((), FALSE, "a table function sends nothing"))

@@ -88,6 +88,7 @@ class Verifier(Executor):
         self.facts: list[Clause] = []
         self.layouts: dict[Object, Layout] = {}
         self.structs: dict[Object, spec.Value] = {}  # the caller's, which the C only reads
+        self.own_names: dict[str, spec.Value] = {}  # for the proof file, of this function alone
         self._goals: list[Goal] = []
         self._hazards_seen = 0
         self._forgotten: list[range] = []
@@ -119,7 +120,7 @@ class Verifier(Executor):
 
     def names(self, state: State) -> dict[str, spec.Value]:
         """What a proof file can name in a state, besides the C's variables."""
-        return {}
+        return dict(self.own_names)
 
     def argument(self, state: State, parameter: Parameter) -> tuple[Value, spec.Value]:
         """An argument of a kind that only a subclass knows, for the C and for the contract."""

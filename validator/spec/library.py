@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from ipaddress import ip_address
 
+from vigil.validator import searching
 from vigil.validator.bits import concat, divide_floor, ones, swap_bytes
 from vigil.validator.outputs import EMITTED, LOGGED
 from vigil.validator.spec import headers
@@ -201,6 +202,13 @@ class _Int(Builtin):
         return super().attribute(run, name)
 
 
+def _find(run: Run, data: Value, needle: Value) -> Value:
+    text, wanted = (as_bytes(run, it).store for it in (data, needle))
+    most = searching.MAX_NEEDLE
+    run.require(wanted.length <= most, f"a needle has at most {most} bytes")
+    return searching.find(*(searching.Text(it.buffer, it.length) for it in (text, wanted)))
+
+
 def _address(run: Run, text: Value) -> Value:
     written = text.text if isinstance(text, Text) else ""
     if re.fullmatch(r"[0-9a-f]{2}([:-][0-9a-f]{2}){5}", written, re.I):
@@ -258,6 +266,7 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Value], int, int]] = {
     "zip": (_zip, 1, 8),
     "bytes": (_bytes, 1, 1),
     "address": (_address, 1, 1),
+    "find": (_find, 2, 2),
     "gmac": (gmac, 3, 3),
     "block_mac": (block_mac, 2, 2),
     "frame": (_frame, 1, 1),

@@ -46,7 +46,7 @@ class Source:
         return Location(str(self.path), line, len(before.decode(errors="ignore")) + 1)
 
 
-def read_text(path: Path, most: int = MOST_BYTES) -> str:
+def read_text(path: Path, most: int = MOST_BYTES, noun: str = "a spec") -> str:
     """A text file as editors save it: UTF-8 or UTF-16, with any line ending."""
     try:
         with path.open("rb") as file:
@@ -54,7 +54,9 @@ def read_text(path: Path, most: int = MOST_BYTES) -> str:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if len(data) > most:
-        raise InputError("a spec may hold at most 1 MiB", Location(str(path)), "split it")
+        raise InputError(
+            f"{noun} may hold at most {most >> 20} MiB", Location(str(path)), "split it"
+        )
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     # Outside comments and strings, the parser refuses a replaced character and gives its line.
     return re.sub(r"\r\n?", "\n", data.decode("utf-16" if wide else "utf-8-sig", errors="replace"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from vigil.validator import rules, structures
+from vigil.validator import rules, searching, structures
 from vigil.validator.buffers import Buffer
 from vigil.validator.interface import TableType
 from vigil.validator.shapes import Numbers
@@ -14,7 +14,7 @@ from vigil.validator.spec.regions import Region, Store, as_bytes, blob
 from vigil.validator.spec.run import Run
 from vigil.validator.spec.state import Methods, TableRef, fitted, to_numbers, to_value
 from vigil.validator.spec.values import Record, Value, items, number
-from vigil.validator.tables import Contents, Entry, Finite, Total
+from vigil.validator.tables import Contents, Entry, Finite, Table, Total
 from vigil.validator.terms import FALSE, TRUE, Term, any_of, clamp, const, ite, nonzero, within
 
 _MOST_ITEMS = 65536
@@ -132,20 +132,44 @@ class _Sequence(_FiniteRef):
         return ((entry.present, to_value(self.kind.value, entry.value)) for entry in entries)
 
 
-class Vector(_Sequence):
+class _List(_Sequence):
     def methods(self) -> Methods:
-        own: Methods = {"append": (self._append, 1), "first_match": (self._first_match, 1)}
-        return super().methods() | own
+        return super().methods() | {"append": (self._append, 1)}
+
+    def _append(self, run: Run, value: Value) -> Value:
+        entry = Entry(TRUE, to_numbers(run, self.kind.value, value))
+        return self.update(run, self.table(run).append(run.active, entry))
+
+    def _searched_for(self, run: Run, traffic: Value) -> Numbers:
+        unchanged = ~any_of(when for when, _ in self.table(run).written())
+        run.require(unchanged, "the step must not have changed the rules that it searches")
+        numbers = to_numbers(run, rules.TRAFFIC, traffic)
+        run.require(rules.TRAFFIC.holds(numbers), "a field does not fit the C type vig_traffic")
+        return fitted(rules.TRAFFIC, numbers)
+
+
+class Signatures(_List):
+    def methods(self) -> Methods:
+        return super().methods() | {"search": (self._search, 3)}
+
+    def _search(self, run: Run, traffic: Value, flags: Value, payload: Value) -> Value:
+        run.need_step("search")
+        packet, bits = self._searched_for(run, traffic), number(run, flags)
+        run.require(within(bits, 0, 0xFFFF), "the flags do not fit in 16 bits")
+        store, size = as_bytes(run, payload).store, Table.at_start(self.kind).size
+        text = searching.Text(store.buffer, store.length)
+        return searching.search(self.kind, size, packet, clamp(bits, 0, 0xFFFF), text)
+
+
+class Vector(_List):
+    def methods(self) -> Methods:
+        return super().methods() | {"first_match": (self._first_match, 1)}
 
     def _first_match(self, run: Run, traffic: Value) -> Value:
         run.need_step("first_match")
         if self.kind.value.scalars != rules.RULE.scalars:
             raise run.error(f"{self.kind.label} holds no rules", "declare it as a list of vig_rule")
-        unchanged = ~any_of(when for when, _ in self.table(run).written())
-        run.require(unchanged, "the step must not have changed the rules that it searches")
-        numbers = to_numbers(run, rules.TRAFFIC, traffic)
-        run.require(rules.TRAFFIC.holds(numbers), "a field does not fit the C type vig_traffic")
-        return rules.first_match(self.kind)(*fitted(rules.TRAFFIC, numbers))
+        return rules.first_match(self.kind)(*self._searched_for(run, traffic))
 
     def set_item(self, run: Run, index: Value, value: Value) -> None:
         key = self.new_key(run, index)
@@ -153,10 +177,6 @@ class Vector(_Sequence):
         run.require(there, f"the spec writes past the end of {self.kind.label}")
         entry = Entry(TRUE, self.new_value(run, key, value))
         self.update(run, self.table(run).write(run.active, key, entry))
-
-    def _append(self, run: Run, value: Value) -> Value:
-        entry = Entry(TRUE, to_numbers(run, self.kind.value, value))
-        return self.update(run, self.table(run).append(run.active, entry))
 
 
 class Cell(Vector):
@@ -276,6 +296,7 @@ _REFERENCES: dict[structures.Structure, type[TableRef]] = {
     structures.CELL: Cell,
     structures.QUEUE: Queue,
     structures.SHELF: Shelf,
+    structures.SIGNATURES: Signatures,
     structures.LPM: Lpm,
     structures.MAGLEV: Maglev,
 }

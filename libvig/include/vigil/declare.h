@@ -26,7 +26,7 @@ typedef __int128 vig_number;
 #define NF_EXPORT_STATE(name, spec_name)                                                           \
   __attribute__((weak)) const void *const vig_declare_export_##spec_name = (name)
 
-// NF_LOAD(name): a map, list or lpm is filled at start-up, so a proof covers every content.
+// NF_LOAD(name): the table is filled at start-up, so a proof covers every content.
 #define NF_LOAD(name) __attribute__((weak)) const void *const vig_declare_load_##name = (name)
 
 // NF_OPTIONAL(name, field): a loaded row may end before this field of its value, or at any later

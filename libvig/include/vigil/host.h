@@ -55,7 +55,7 @@ typedef struct {
 // values that fit their C types, and values within their bounds.
 typedef struct {
   const char *name;
-  enum { VIG_LOAD_MAP, VIG_LOAD_LIST, VIG_LOAD_LPM } kind;
+  enum { VIG_LOAD_MAP, VIG_LOAD_LIST, VIG_LOAD_LPM, VIG_LOAD_SIGNATURES } kind;
   const vig_table *table;
   const vig_column *columns; // the key's, or an lpm's prefix, and then the value's
   size_t key_columns, column_count;

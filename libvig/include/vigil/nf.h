@@ -9,6 +9,7 @@
 #include <vigil/declare.h>
 #include <vigil/emap.h>
 #include <vigil/filter.h>
+#include <vigil/find.h>
 #include <vigil/gmac.h>
 #include <vigil/lpm.h>
 #include <vigil/maglev.h>
@@ -21,6 +22,7 @@
 #include <vigil/random.h>
 #include <vigil/rules.h>
 #include <vigil/shelf.h>
+#include <vigil/signatures.h>
 #include <vigil/tmap.h>
 #include <vigil/types.h>
 #include <vigil/vector.h>
