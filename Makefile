@@ -11,7 +11,7 @@
 # make lint                                        check formatting, lints and types
 
 BIN := .venv/bin
-SHIPPED := $(sort $(dir $(shell find nf -name '*.c')))
+SHIPPED := $(sort $(dir $(shell find nf -name '*.c')) $(patsubst %.click,%/,$(wildcard nf/*/*.click)))
 PROTOCOLS := auditbox/chain splitbox/merging
 PROOFS := $(SHIPPED:nf/%/=verify/%) $(PROTOCOLS:%=verify/%)
 VERIFY_OPTIONS := $(if $(LAYER),--layer $(LAYER)) $(if $(ENGINE),--engine $(ENGINE))

@@ -17,12 +17,12 @@ from vigil.toolchain.klee.tool import find_klee
 from vigil.toolchain.paths import ROOT
 from vigil.validator.errors import InputError
 
-from bench import dataplane, fastclick, gmac, prover, report, splitbox
+from bench import dataplane, fastclick, gmac, ids, prover, report, splitbox
 from bench.dataplane import CASES, NFS, SIDES, SIZES, Case, CheckFailed, Rates
 from bench.programs import build_program
 from bench.sdnsec import switches, validation
 
-USUAL = (*NFS, "gmac", "sdnsec", "validation", "splitbox", "prover", "fastclick")
+USUAL = (*NFS, "gmac", "sdnsec", "validation", "splitbox", "ids", "prover", "fastclick")
 ON_REQUEST = ("full", "engines")
 PAGE = ROOT / "docs" / "performance.md"
 
@@ -30,7 +30,7 @@ PAGE = ROOT / "docs" / "performance.md"
 def parse(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m bench",
-        description="Times each NF beside its baseline, GMAC, SDNsec, SplitBox and proofs.",
+        description="Times each NF beside its baseline, and GMAC, the systems and the proofs.",
     )
     add = parser.add_argument
     add(
@@ -134,6 +134,8 @@ def run(options: argparse.Namespace) -> None:
         show(report.VALIDATION, validation.rows(options.seconds), page)
     if "splitbox" in options.names:
         show(report.SPLITBOX, splitbox.rows(options.seconds), page)
+    if "ids" in options.names:
+        show(report.IDS, ids.rows(options.seconds), page)
     if "prover" in options.names:
         show(report.PROVER, prover.rows(), page)
     if "fastclick" in options.names:

@@ -76,6 +76,14 @@ SPLITBOX = Table(
         *(("nop's", 18), ("Ratio", 6), ("Mpps", 5), ("Target", 0)),
     ),
 )
+IDS = Table(
+    "ids",
+    "Nanoseconds a packet in the IDS, as median (quartiles)",
+    (
+        *(("Rules", 6), ("Short", 5), ("Frame", 5), ("Payload", 7), ("Its time", 22)),
+        *(("nop's", 16), ("Ratio", 5), ("Mpps", 5), ("Gbit/s", 0)),
+    ),
+)
 _PROOFS = (("Proof", 36), ("Seconds", 8), ("Target", 0))
 PROVER = Table("prover", "Proofs of the NFs, from an empty cache", _PROOFS)
 FULL = Table("full", "Proofs of the whole stack, from an empty cache", _PROOFS)

@@ -14,7 +14,7 @@ from vigil.control import deployment, keys, link, requests
 from vigil.control.deployment import Deployment
 from vigil.control.link_sockets import LinkSockets
 from vigil.control.logs import CONTROLLER, Entry, Logs
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 from vigil.validator.errors import InputError
 
 _CHORE_PERIOD = SECOND // 10

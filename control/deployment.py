@@ -23,12 +23,15 @@ class Deployment:
     homes: dict[str, str]  # each process's namespace
     commands: dict[str, list[str]]
     hosts: dict[str, str]  # the namespace of each host, or outside each gateway
-    borrowed: dict[str, str]  # an existing interface, by the process that gets it
+    borrowed: dict[str, str]  # an existing interface, by the process that gets it, or PROCESS/PORT
     were_up: list[str]  # of those interfaces
 
     @property
     def namespaces(self) -> list[str]:
         return [*self.homes.values(), *self.hosts.values()]
+
+    def home_of(self, borrower: str) -> str:
+        return self.homes[borrower.partition("/")[0]]
 
 
 def _file(state: Path) -> Path:
@@ -88,7 +91,7 @@ def make(state: Path, deployment: Deployment, wires: Sequence[tuple[End, End]]) 
             name, *(f"link set dev {end.name} up" for end in ends if end.namespace == name)
         )
     for name, interface in deployment.borrowed.items():
-        namespaces.ip(None, f"link set dev {interface} netns {deployment.homes[name]}")
+        namespaces.ip(None, f"link set dev {interface} netns {deployment.home_of(name)}")
 
 
 def remove(state: Path, deployment: Deployment) -> None:
@@ -97,7 +100,7 @@ def remove(state: Path, deployment: Deployment) -> None:
     processes.stop(lock_path(state, name) for name in deployment.homes)
     owned = [name for name in deployment.namespaces if namespaces.is_owned(name, _owner(state))]
     for user, interface in deployment.borrowed.items():
-        if (home := deployment.homes[user]) in owned and interface in namespaces.interfaces(home):
+        if (home := deployment.home_of(user)) in owned and interface in namespaces.interfaces(home):
             up = " up" * (interface in deployment.were_up)
             namespaces.ip(home, f"link set dev {interface} netns {threading.get_native_id()}{up}")
     for name in owned:

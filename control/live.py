@@ -13,7 +13,7 @@ from vigil.control import deployment, files, keys, namespaces, requests
 from vigil.control.deployment import HOST_END, LINK, Deployment
 from vigil.control.launch import Launch
 from vigil.control.logs import CONTROLLER
-from vigil.validator.errors import InputError
+from vigil.validator.errors import InputError, Location
 
 Status = dict[str, Any]
 SECONDS, SECONDS_TO_CLOSE = 120, 600
@@ -27,10 +27,22 @@ def require_root(system: str, command: str) -> None:
         raise InputError(message, remedy=remedy)
 
 
-def require_free(planned: Deployment, noun: str) -> None:
-    """The noun is also the statement that names such a system."""
+def is_up(interface: str, where: Location | None = None) -> bool:
+    """Refuses one that cannot be borrowed."""
+    if not (it := namespaces.interfaces(None).get(interface)) or it["link_type"] != "ether":
+        message = f"there is no Ethernet interface {interface}"
+        raise InputError(message, where, "`ip link` lists them")
+    if "master" in it or any(address["scope"] == "global" for address in it["addr_info"]):
+        message = f"{interface} is in use: it has an address, or is part of a bridge or bond"
+        raise InputError(message, where, "name an interface that nothing else needs")
+    return "UP" in it["flags"]
+
+
+def require_free(planned: Deployment, noun: str, naming: str = "") -> None:
+    """By default, the noun is also the statement that names such a system."""
+    naming = naming or f"{noun} NAME"
     for name in filter(namespaces.exists, planned.namespaces):
-        remedy = f"take that {noun} down, or give this one another name with `{noun} NAME`"
+        remedy = f"take that {noun} down, or give this one another name with `{naming}`"
         raise InputError(f"the network namespace {name} exists already", remedy=remedy)
 
 

@@ -2,19 +2,14 @@
 
 import ast
 import runpy
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
 import equivalents
 import pytest
 from kit import ROOT
 from marks import slow
 from mutate_kit import mutate, unexcused
+from planted_kit import assert_refuted, planted
 from vigil.toolchain.locate import locate, shipped_names
-from vigil.toolchain.report_data import report_data
-from vigil.toolchain.supervise import with_deep_stack
-from vigil.toolchain.verify import verify
-from vigil.validator.solver import Solver
 
 PLANTED = [
     (path.relative_to(ROOT / "tests" / "planted").with_suffix("").as_posix(), *bug)
@@ -52,15 +47,11 @@ def test_it_is_proved_whole_and_sampled_mutants_are_refuted_or_equivalent(name, 
 
 
 def test_every_spec_has_a_planted_bug():
+    """Those that are written from a graph have theirs in test_element_proofs.py."""
     specs = [(name, spec) for name in shipped_names() for spec in locate(name).specs]
+    specs = [(name, spec) for name, spec in specs if spec.is_relative_to(ROOT / "spec")]
     claiming = {(name, spec.stem) for name, spec in specs if not only_defines(spec)}
     assert claiming <= {(name, spec) for name, spec, _, _ in PLANTED}
-
-
-def on_one_core(folder, spec):
-    """The other tests keep the other cores busy."""
-    work = with_deep_stack(lambda: verify(locate(str(folder)), [spec], solver=Solver(600)))
-    return report_data(work.result())
 
 
 @pytest.mark.parametrize(
@@ -68,17 +59,4 @@ def on_one_core(folder, spec):
     [pytest.param(*bug, marks=() if usually_tried(bug) else slow) for bug in PLANTED],
 )
 def test_a_planted_bug_is_refuted_and_confirmed(tmp_path, name, spec, right, wrong):
-    folder = ROOT / "nf" / name
-    files = [*folder.glob("*.[ch]"), *folder.parent.glob("*.h")]
-    texts = {tmp_path / path.relative_to(ROOT / "nf"): path.read_text() for path in files}
-    assert sum(text.count(right) for text in texts.values()) == 1
-    (tmp_path / name).mkdir(parents=True)
-    for file, text in texts.items():
-        file.write_text(text.replace(right, wrong))
-    claims = ROOT / "spec" / name / f"{spec}.py"
-    with ProcessPoolExecutor(1, get_context("fork")) as child:  # its terms end with it
-        data = child.submit(on_one_core, tmp_path / name, claims).result()
-    last = data["findings"][-1]
-    assert last["subject"] != "safety"
-    assert last["verdict"] == "refuted"
-    assert last["counterexample"]["confirmed"]
+    assert_refuted(planted(name, tmp_path, right, wrong), ROOT / "spec" / name / f"{spec}.py")

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 from vigil.control.auditbox.audit.cli import app as audit_app
 from vigil.control.auditbox.cli import app as chain_app
+from vigil.control.sblocks.cli import app as sblocks_app
 from vigil.control.sdnsec.cli import app as sdnsec_app
 from vigil.control.splitbox.cli import app as splitbox_app
 from vigil.toolchain.engines import Engine
@@ -59,6 +60,7 @@ app.add_typer(chain_app, name="chain")
 app.add_typer(audit_app, name="audit")
 app.add_typer(sdnsec_app, name="sdnsec")
 app.add_typer(splitbox_app, name="splitbox")
+app.add_typer(sblocks_app, name="sblocks")
 Nf = Annotated[str, typer.Argument(metavar="NF", help="A C file, a folder, or a shipped name.")]
 Specs = Annotated[
     list[Path] | None, typer.Argument(metavar="[SPEC]...", help="By default, the NF's own.")

@@ -6,6 +6,8 @@ from pathlib import Path
 from vigil.toolchain.paths import SHIPPED_NFS, SHIPPED_SPECS
 from vigil.validator.errors import InputError
 
+GRAPH = ".click"
+
 
 @dataclass(frozen=True)
 class NfSource:
@@ -25,30 +27,48 @@ def files_in(folder: Path, suffix: str) -> tuple[Path, ...]:
 
 
 def shipped_names() -> list[str]:
-    folders = {path.parent for path in SHIPPED_NFS.rglob("*.c")}
-    return sorted(folder.relative_to(SHIPPED_NFS).as_posix() for folder in folders)
+    places = {path.parent for path in SHIPPED_NFS.rglob("*.c")}
+    places |= {path.with_suffix("") for path in SHIPPED_NFS.rglob(f"*{GRAPH}")}
+    return sorted(place.relative_to(SHIPPED_NFS).as_posix() for place in places)
+
+
+def _of_graph(path: Path) -> NfSource:
+    """Its reader is imported late, since the grammars are slow to build."""
+    from vigil.toolchain.graphs.folder import C_FILE, SPEC, compiled_graph
+
+    name, specs, folder = path.stem, list[Path](), compiled_graph(path)
+    if path.is_relative_to(SHIPPED_NFS):
+        name = path.relative_to(SHIPPED_NFS).with_suffix("").as_posix()
+        specs += files_in(SHIPPED_SPECS / name, ".py")
+    return NfSource(name, (folder / C_FILE,), (folder / SPEC, *specs))
 
 
 def locate(text: str) -> NfSource:
-    """A C file or a folder of them, if there is one by that name; otherwise a shipped NF."""
+    """A graph, a C file or a folder of them, if one has that name; otherwise a shipped NF."""
     try:
         path = Path(text).resolve()
         is_file, files = path.is_file(), files_in(path, ".c") if text else ()
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"cannot read {text!r}: {error}") from error
     if is_file:
+        if path.suffix.lower() == GRAPH:
+            return _of_graph(path)
         if path.suffix.lower() != ".c":
-            raise InputError(f"{text} is not a C file", remedy="name the NF first, then its specs")
+            raise InputError(
+                f"{text} is not a C file or a graph", remedy="name the NF first, then its specs"
+            )
         return NfSource(path.stem, (path,), ())
     if files and not path.is_relative_to(SHIPPED_NFS):
         return NfSource(path.name, files, files_in(path, ".py"))
     name = path.relative_to(SHIPPED_NFS).as_posix() if files else text.rstrip("/").lower()
     if name in shipped_names():
+        if (graph := SHIPPED_NFS / f"{name}{GRAPH}").is_file():
+            return _of_graph(graph)
         return NfSource(
             name, files_in(SHIPPED_NFS / name, ".c"), files_in(SHIPPED_SPECS / name, ".py")
         )
     problem = "holds no C file" if path.is_dir() else "is not a file, a folder or a shipped NF"
     raise InputError(
         f"{text!r} {problem}",
-        remedy=f"name a C file, a folder of them, or one of: {', '.join(shipped_names())}",
+        remedy=f"name a C file, a folder of them, a graph, or one of: {', '.join(shipped_names())}",
     )

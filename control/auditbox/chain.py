@@ -7,8 +7,8 @@ from typing import Literal
 from vigil.control import stored
 from vigil.control.classes import TrafficClass as TrafficClass
 from vigil.control.launch import Proof as Proof
-from vigil.control.values import DAY as DAY
-from vigil.control.values import SECOND as SECOND
+from vigil.toolchain.values import DAY as DAY
+from vigil.toolchain.values import SECOND as SECOND
 from vigil.validator.errors import InputError
 
 VERSION, FILE = 1, "chain.json"

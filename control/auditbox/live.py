@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vigil.control import keys, live, namespaces
+from vigil.control import keys, live
 from vigil.control.auditbox import chain as stored
 from vigil.control.auditbox import daemon, deployment
 from vigil.control.auditbox.chain import SWITCH, Chain, Node
@@ -29,24 +29,14 @@ def require_root(command: str) -> None:
     live.require_root("chain", command)
 
 
-def _was_up(node: Node, policy: Path) -> bool:
-    where, found = Location(str(policy), node.line), namespaces.interfaces(None)
-    if not (it := found.get(node.interface or "")) or it["link_type"] != "ether":
-        message = f"there is no Ethernet interface {node.interface}"
-        raise InputError(message, where, "`ip link` lists them")
-    if "master" in it or any(address["scope"] == "global" for address in it["addr_info"]):
-        message = f"{node.interface} is in use: it has an address, or is part of a bridge or bond"
-        raise InputError(message, where, "name an interface that the chain may have to itself")
-    return "UP" in it["flags"]
-
-
 def plan(chain: Chain, policy: Path) -> Deployment:
     """Its namespaces, if they are free. It has no commands yet."""
     homes = {name: f"{chain.name}.{name}" for name in (SWITCH, CONTROLLER)}
     homes |= {node.name: f"{chain.name}.node.{node.name}" for node in chain.nodes}
     hosts = {n.name: f"{chain.name}.{n.name}" for n in chain.gateways if not n.interface}
     borrowed = {node.name: node.interface for node in chain.gateways if node.interface}
-    were_up = [name for node, name in borrowed.items() if _was_up(chain.node(node), policy)]
+    lines = {name: Location(str(policy), chain.node(node).line) for node, name in borrowed.items()}
+    were_up = [name for name, where in lines.items() if live.is_up(name, where)]
     if any(node.nfos_memory for node in chain.nodes):
         tools.for_images()
         tools.find(tools.QEMU)

@@ -12,7 +12,7 @@ from vigil.control.sdnsec import events, messages
 from vigil.control.sdnsec.paths import switches_of
 from vigil.control.sdnsec.routes import FailoverPath, Flow, FlowPath, Route, Tree
 from vigil.control.sdnsec.shared import Receipt, Shared
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 
 MOST_ROUTES = 1 << 17  # and so the size of each switch's tables of counts and trees
 _IDS = 1 << 24

@@ -15,7 +15,7 @@ from vigil.control.sdnsec.routes import FailoverPath, FlowPath, Keys, Tree
 from vigil.control.sdnsec.shared import Session, Shared
 from vigil.control.sdnsec.throttle import Throttle
 from vigil.control.sdnsec.topology.model import Topology
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 
 # Between looks over all the routes. It grows with them, so looking takes a fixed share of time.
 _LOOK_PERIOD, _LOOK_AT_ROUTE = SECOND // 20, SECOND // 20_000

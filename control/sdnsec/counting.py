@@ -9,7 +9,7 @@ from vigil.control.sdnsec.planner import Planner
 from vigil.control.sdnsec.records import Counts
 from vigil.control.sdnsec.routes import FailoverPath
 from vigil.control.sdnsec.shared import Shared
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 
 _CROSSING = SECOND // 5  # the least pause between two polls, in which a packet crosses any route
 _Poll = tuple[events.Count, ...]

@@ -7,7 +7,7 @@ from pathlib import Path
 from vigil.control.log_check import Check
 from vigil.control.logs import CONTROLLER
 from vigil.control.sdnsec import events
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 from vigil.validator.errors import InputError
 
 _UNLOGGED = 1 << 14  # more IDs than a controller can have prepared since it last wrote its log

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from vigil.control import values
 from vigil.control.sdnsec.state import check_reload
 from vigil.control.sdnsec.topology.model import Topology
 from vigil.control.sdnsec.topology.read import read_topology
+from vigil.toolchain import values
 from vigil.validator.errors import InputError
 
 _FORM = re.compile(r"(?is)\s*(\S+)\s+(cut|mend|restart|reload)\s+(\S.*?)\s*")

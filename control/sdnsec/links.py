@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from vigil.control.sdnsec import events, messages
 from vigil.control.sdnsec.paths import Link, link_of
 from vigil.control.sdnsec.shared import Shared
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 
 PERIOD = SECOND // 5
 SILENCE = 10 * SECOND  # after which an answer is not waited for

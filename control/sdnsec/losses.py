@@ -9,7 +9,7 @@ from vigil.control.sdnsec.records import Counts
 from vigil.control.sdnsec.routes import Route
 from vigil.control.sdnsec.topology.model import Topology
 from vigil.control.sdnsec.validation import CountFinding, Poll, compare_counts
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 
 _NOTICE = 2 * SECOND  # in which the controller hears of a link that its ends take for dead
 _Key = tuple[str, tuple[int, ...]]

@@ -10,7 +10,7 @@ from vigil.control.sdnsec.policy import Grant, Policy
 from vigil.control.sdnsec.routes import FailoverPath, Flow, FlowPath, Fork, Hop, Tree
 from vigil.control.sdnsec.shared import Shared
 from vigil.control.sdnsec.topology.model import Host, Treatment
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 
 FAILOVER_LIFETIME = 3600 * SECOND  # no route lives longer
 MOST_FLOWS_OF_HOST = 1024

@@ -20,8 +20,8 @@ from vigil.control.sdnsec.planner import FAILOVER_LIFETIME
 from vigil.control.sdnsec.state import Network, begin_run, open_logs, switch_keys
 from vigil.control.sdnsec.topology.model import Topology
 from vigil.control.steps import Frame, Message, Tick
-from vigil.control.values import SECOND
 from vigil.toolchain import pcap
+from vigil.toolchain.values import SECOND
 from vigil.validator.errors import InputError
 
 _TURN = SECOND // 100  # the controller hears of a batch of frames once they span so long

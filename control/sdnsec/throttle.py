@@ -6,7 +6,7 @@ from vigil.control.sdnsec import events, messages
 from vigil.control.sdnsec.book import Book
 from vigil.control.sdnsec.records import parse_header
 from vigil.control.sdnsec.shared import Shared
-from vigil.control.values import LINK_FRAME_RATE, SECOND
+from vigil.toolchain.values import LINK_FRAME_RATE, SECOND
 
 _REPORT_SIZE = 160  # on the link
 

@@ -9,7 +9,7 @@ from vigil.control.sdnsec.paths import switches_of
 from vigil.control.sdnsec.routes import FailoverPath, Route, Tree
 from vigil.control.sdnsec.state import Network
 from vigil.control.sdnsec.topology.model import Topology
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 
 Data = dict[str, Any]
 _MOST_SHOWN = 50

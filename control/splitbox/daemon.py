@@ -13,7 +13,7 @@ from vigil.control.splitbox import state as stored
 from vigil.control.splitbox.dealer import Dealer
 from vigil.control.splitbox.dealing import Deal
 from vigil.control.splitbox.state import node_name
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 
 _SILENCE = 5 * SECOND
 

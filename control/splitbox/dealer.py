@@ -10,7 +10,7 @@ from typing import Any
 from vigil.control.splitbox import messages
 from vigil.control.splitbox.dealing import Deal, deal
 from vigil.control.splitbox.model import ENTRY, Box
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 
 _DRAINING = SECOND  # that packets have to arrive in, before their generation can be replaced
 

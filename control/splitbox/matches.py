@@ -9,7 +9,7 @@ from typing import Any
 from vigil.control.classes import ANY, Span, ports_of, protocol_of
 from vigil.control.splitbox import model
 from vigil.control.splitbox.model import Field, Pattern
-from vigil.control.values import number
+from vigil.toolchain.values import number
 
 Words = Mapping[str, Any]
 _OTHER_KINDS = {"arp": model.IS_ARP, "ipv6": model.IS_IPV6}

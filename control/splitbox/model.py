@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 
 IS_IPV4, HAS_PORTS, HAS_DETAIL, IS_FRAGMENT, IS_LATER_FRAGMENT = 1, 2, 4, 8, 16
 IS_ARP, IS_IPV6, FORWARD = 32, 64, 128

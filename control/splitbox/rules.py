@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from vigil.control import values
 from vigil.control.splitbox.matches import Condition, changes_of, condition_of
 from vigil.control.splitbox.model import (
     FORWARD,
@@ -16,6 +15,7 @@ from vigil.control.splitbox.model import (
 )
 from vigil.control.splitbox.syntax import statements
 from vigil.control.statements import Claims, Statement
+from vigil.toolchain import values
 from vigil.validator.errors import InputError, Location
 
 ACCEPT, DROP = Pattern(FORWARD, FORWARD), Pattern(FORWARD, 0)

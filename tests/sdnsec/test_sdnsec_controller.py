@@ -28,7 +28,7 @@ from vigil.control.sdnsec.routes import FailoverPath
 from vigil.control.sdnsec.state import Network
 from vigil.control.sdnsec.topology.read import read_topology
 from vigil.control.steps import Frame
-from vigil.control.values import SECOND
+from vigil.toolchain.values import SECOND
 
 START = 1_700_000_000 * SECOND
 ONE_WAY, OTHER_WAY = "via spine1 then leaf3 then spine2", "via spine2 then leaf3 then spine1"

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
-from vigil.control import values
 from vigil.control.auditbox.chain import (
     Action,
     Chain,
@@ -19,7 +18,7 @@ from vigil.control.auditbox.policy import graph
 from vigil.control.auditbox.policy.syntax import statements
 from vigil.control.classes import Match, match_of
 from vigil.control.statements import Claims, Statement, require, suggestion
-from vigil.toolchain import pcap
+from vigil.toolchain import pcap, values
 from vigil.toolchain.image import qemu
 from vigil.toolchain.locate import NfSource, files_in, locate, shipped_names
 from vigil.toolchain.paths import SHIPPED_NFS

@@ -6,7 +6,7 @@ from typing import Literal
 
 from vigil.control.classes import TrafficClass
 from vigil.control.logs import Retention
-from vigil.control.values import DAY, SECOND
+from vigil.toolchain.values import DAY, SECOND
 
 ANY, BROADCAST = "any", "broadcast"
 

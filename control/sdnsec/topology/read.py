@@ -6,7 +6,6 @@ from itertools import combinations, islice, product
 from pathlib import Path
 from typing import Any
 
-from vigil.control import values
 from vigil.control.logs import Retention
 from vigil.control.sdnsec.paths import LONGEST, Map
 from vigil.control.sdnsec.topology.addresses import EVERYONE
@@ -15,6 +14,7 @@ from vigil.control.sdnsec.topology.rules import Rules
 from vigil.control.sdnsec.topology.syntax import statements
 from vigil.control.sdnsec.topology.wiring import Wiring
 from vigil.control.statements import Statement
+from vigil.toolchain import values
 from vigil.validator.errors import InputError, Location
 
 MOST_STATIC, MOST_PINNED = 8192, 2048

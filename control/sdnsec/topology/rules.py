@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from vigil.control import values
 from vigil.control.classes import Match, TrafficClass, match_of, replies_to
 from vigil.control.sdnsec.topology.model import ANY, BROADCAST, Rule, Treatment
 from vigil.control.sdnsec.topology.syntax import options_of
 from vigil.control.sdnsec.topology.wiring import Wiring, limit
 from vigil.control.statements import Statement, require
+from vigil.toolchain import values
 from vigil.validator.errors import InputError, Location
 
 MOST_CLASSES, MOST_RULES = 64, 1024

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from itertools import product
 
-from vigil.control import values
 from vigil.control.logs import CONTROLLER
 from vigil.control.sdnsec.messages import FIRST_SWITCH
 from vigil.control.sdnsec.topology import addresses
 from vigil.control.sdnsec.topology.model import ANY, BROADCAST, Group, Host, Switch
 from vigil.control.sdnsec.topology.syntax import options_of
 from vigil.control.statements import Claims, Statement, require
+from vigil.toolchain import values
 from vigil.validator.errors import InputError, Location
 
 MOST_SWITCHES, MOST_LINKS, MOST_HOSTS, MOST_GROUPS = 64, 128, 256, 256

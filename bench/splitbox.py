@@ -2,8 +2,7 @@
 
 import functools
 import random
-import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +14,7 @@ from vigil.control.splitbox.model import CLIENT, ENTRY
 from vigil.control.splitbox.replay import Nodes
 
 from bench.dataplane import CheckFailed, Spread
-from bench.programs import build_timed
+from bench.scripts import build_timing, tcp_frame, write_lists
 from bench.turns import Pair, take_turns
 
 PROCESSOR, FRAME = "processor-1", 1024
@@ -41,9 +40,6 @@ LOADS = (
 )
 
 
-build_timing = functools.partial(build_timed, Path(__file__).with_name("timing.c"))
-
-
 def _rules(load: Load) -> str:
     misses = (f"drop tcp from 192.0.2.{n} to 203.0.113.5 port {n}" for n in range(1, load.rules))
     last = "rewrite tcp to 203.0.113.5 -> to 10.0.0.5 and accept"
@@ -51,26 +47,14 @@ def _rules(load: Load) -> str:
 
 
 def _frame(number: int, target: bytes) -> bytes:
-    """TCP from anywhere, with its checksums computed afresh."""
-
-    def checksum(data: bytes) -> bytes:
-        return (-int.from_bytes(data) % 0xFFFF).to_bytes(2)
-
+    """TCP from anywhere."""
     dice = random.Random(number)
     ends = b"\x0b" + dice.randbytes(3) + target
-    ip = struct.pack(">HHIBB", 0x4500, FRAME - 14, 0, 64, 6)
-    tcp, rest = dice.randbytes(12) + b"\x50\x10\xff\xff", bytes(2) + dice.randbytes(FRAME - 54)
-    pseudo = ends + struct.pack(">HH", 6, FRAME - 34)
-    ip += checksum(ip + bytes(2) + ends) + ends
-    return b"\2\0\0\0\0\1\2\0\0\0\0\2\x08\0" + ip + tcp + checksum(pseudo + tcp + rest) + rest
-
-
-def _strings(items: Iterable[bytes]) -> bytes:
-    return b"".join(struct.pack("<I", len(it)) + it for it in items)
+    return tcp_frame(ends, dice.randbytes(12), dice.randbytes(FRAME - 54))
 
 
 def write_script(load: Load, folder: Path) -> list[object]:
-    """What timing.c gives the node and expects of it, and the rest of its arguments."""
+    """What scripted.c gives the node and expects of it, and the rest of its arguments."""
     (folder / "box.rules").write_text(_rules(load))
     it = deal(box := compile_rules(folder / "box.rules").box)
     given, expected = [], []
@@ -87,8 +71,7 @@ def write_script(load: Load, folder: Path) -> list[object]:
             expected += [data for _, data in outs]
     bundle = it.bundles[box.parties.index(load.party)]
     told = [*messages.loading(bundle), messages.using(it.bundles[0])]
-    for name, items in (("messages", told), ("given", given), ("expected", expected)):
-        (folder / name).write_bytes(_strings(items))
+    write_lists(folder, messages=told, given=given, expected=expected, tables=())
     settings = programs.settings_of(box, load.party).items()
     return [folder, load.blinds, *(f"{name}={value}" for name, value in settings)]
 

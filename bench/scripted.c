@@ -1,8 +1,8 @@
-// Times a node of SplitBox, or nop on the same frames, and checks every frame that leaves.
+// Times a graph, a node of SplitBox, or nop on the same frames, and checks every frame that leaves.
 //
-//   PROGRAM entry|processor|client|nop FOLDER PACKETS [NAME=VALUE]...
+//   PROGRAM graph|entry|processor|client|nop FOLDER PACKETS [NAME=VALUE]...
 //
-// The folder has the node's messages, and what so many packets give it and should make it send.
+// The folder has its tables and messages, and what so many packets give it and should make it send.
 // For each line of its input it runs a slice, and prints the nanoseconds for a packet, or 0.
 #include "clock.h"
 #include "linux/process.h"
@@ -28,7 +28,7 @@ typedef struct {
 } strings;
 
 static struct {
-  bool is_nop, is_client;
+  bool is_nop, is_client, is_graph;
   uint16_t port; // that the frames come by
   strings given, expected;
   size_t packets;
@@ -51,14 +51,12 @@ static strings read_strings(const char *folder, const char *name) {
     all.at[all.count] = it;
   }
   fclose(file);
-  if (!all.count)
-    vig_fail("%s is empty", name);
   return all;
 }
 
 // A packet's number, and the shares of its flag, are new each time.
 static bool is_expected(const uint8_t *bytes, const string *it) {
-  if (run.is_nop || run.is_client)
+  if (run.is_nop || run.is_client || run.is_graph)
     return memcmp(bytes, it->bytes, it->length) == 0;
   return memcmp(bytes, it->bytes, FLAG) == 0 &&
          memcmp(bytes + FLAG + 1, it->bytes + FLAG + 1, SEQUENCE - FLAG - 1) == 0 &&
@@ -108,13 +106,19 @@ static double run_slice(void) {
 int main(int argc, char **argv) {
   vig_process_prepare();
   if (argc < 4 || !(run.packets = strtoul(argv[3], NULL, 10)))
-    vig_fail("expected entry|processor|client|nop FOLDER PACKETS [NAME=VALUE]...");
+    vig_fail("expected graph|entry|processor|client|nop FOLDER PACKETS [NAME=VALUE]...");
   run.is_nop = strcmp(argv[1], "nop") == 0;
   run.is_client = strcmp(argv[1], "client") == 0;
+  run.is_graph = strcmp(argv[1], "graph") == 0;
   run.port = strcmp(argv[1], "processor") != 0;
   run.given = read_strings(argv[2], "given");
   run.expected = run.is_nop ? run.given : read_strings(argv[2], "expected");
+  if (!run.given.count || !run.expected.count)
+    vig_fail("there are no frames");
   run.now = START;
+  strings tables = run.is_nop ? (strings){0} : read_strings(argv[2], "tables");
+  for (size_t at = 0; at < tables.count; at++)
+    set("%.*s", (int)tables.at[at]->length, (const char *)tables.at[at]->bytes);
   for (int at = 4; at < argc; at++)
     set("%s", argv[at]);
   baseline_settings shared = {.ports = 2};

@@ -1,0 +1,80 @@
+"""A StatefulFirewall's rules: as people write them, and as the messages that put them in force."""
+
+import re
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from ipaddress import ip_network
+from pathlib import Path
+
+from vigil.control.sblocks.lines import lines_of
+from vigil.toolchain import values
+from vigil.validator.errors import InputError
+
+_STAGE, _COMMIT = 1, 2
+_ACTIONS, _DIRECTIONS = {"deny": 0, "allow": 1}, {"in": 1, "out": 2, "any": 3}
+_PROTOCOLS = {"icmp": 1, "igmp": 2, "tcp": 6, "udp": 17, "dccp": 33, "gre": 47, "esp": 50}
+_PROTOCOLS |= {"ah": 51, "icmpv6": 58, "ospf": 89, "vrrp": 112, "sctp": 132, "udplite": 136}
+_COLUMNS = "action direction protocol src src_port dst dst_port"
+# A list cannot shrink. These do what no match would, and so hide what is left of older rules.
+_LAST = "allow out any any any any any", "deny any any any any any any"
+
+
+def _word(text: str, known: dict[str, int]) -> int:
+    if text not in known:
+        raise ValueError(f"{text!r} is not {' or '.join(known)}")
+    return known[text]
+
+
+def _protocols(text: str) -> bytes:
+    if text == "any":
+        return bytes([0, 255])
+    return bytes([_PROTOCOLS.get(text) or values.number(text, 0, 255, "a protocol")] * 2)
+
+
+def _prefix(text: str) -> bytes:
+    if text == "any":
+        return bytes(33)
+    net = ip_network(text)
+    return int(net[0]).to_bytes(16) + int(net[-1]).to_bytes(16) + bytes([net.version])
+
+
+def _ports(text: str) -> bytes:
+    ends = ["0", "65535"] if text == "any" else re.split("[-:]", text, maxsplit=1)
+    first, last = (values.number(end, 0, 65535, "a port") for end in (ends[0], ends[-1]))
+    return struct.pack(">HH", first, last)
+
+
+def _packed(row: str) -> bytes:
+    if len(words := row.split()) != len(_COLUMNS.split()):
+        raise ValueError(f"a rule has the columns: {_COLUMNS}")
+    action, direction, protocol, src, sport, dst, dport = words
+    head = bytes([_word(action, _ACTIONS), _word(direction, _DIRECTIONS)]) + _protocols(protocol)
+    return head + _prefix(src) + _ports(sport) + _prefix(dst) + _ports(dport)
+
+
+def read_rules(path: Path, capacity: int) -> list[str]:
+    """A row for each line, which may be empty. The program itself checks how the columns agree."""
+    rows, count = [], len(_LAST)
+    for where, line in lines_of(path):
+        words = re.findall(r'[^\s,;"]+', line.partition("#")[0].lower())
+        row = " ".join("any" if word == "*" else word for word in words)
+        rows.append("" if row == _COLUMNS else row)
+        try:
+            count += bool(rows[-1] and _packed(row))
+        except ValueError as error:
+            remedy = "write a rule such as: allow in tcp any any 10.0.0.0/8 80"
+            raise InputError(str(error), where, remedy) from None
+        if count > capacity:
+            message = f"the firewall has room for {capacity - len(_LAST)} rules"
+            raise InputError(message, where, "give it more, with StatefulFirewall(RULES N)")
+    return rows
+
+
+def _staging(element: int, rows: Iterable[str]) -> Iterator[bytes]:
+    for at, row in enumerate(rows):
+        yield struct.pack(">BBI", element, _STAGE, at) + _packed(row)
+
+
+def messages(element: int, rows: Sequence[str]) -> list[bytes]:
+    """They may be broken off and sent again from the start: only the last changes a verdict."""
+    return [*_staging(element, (*filter(None, rows), *_LAST)), bytes([element, _COMMIT])]

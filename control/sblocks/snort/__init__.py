@@ -1,0 +1,1 @@
+"""Reads Snort-style rules into the rows of a table of signatures."""

@@ -1,0 +1,3 @@
+PLANTED = [
+    ("closed", "return !opening->inbound;", "return !opening->inbound || !opening->dst_port;"),
+]

@@ -1,0 +1,3 @@
+PLANTED = [
+    ("transparent", "return port < PORTS ?", "return port < PORTS - 1 ?"),
+]
