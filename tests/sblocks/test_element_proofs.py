@@ -50,6 +50,7 @@ BUGS = {
     ],
     "firewall": [
         ("is_known && held.era == era", "is_known"),
+        (" || it->protocol == 44", ""),
         ("STAGE_RULE && era % 2)", "STAGE_RULE)"),
         ("VIG_PROTOCOL_TCP || opens_tcp(it)", "VIG_PROTOCOL_TCP || it->flags"),
         ("inbound != (held.inbound != 0)", "false"),

@@ -1,15 +1,18 @@
 """Graph files mean what they say, by libpcap where it can judge, and bad ones get a clear error."""
 
 import random
+import re
 
 import pytest
 from blocks_kit import ETHER, EXAMPLES, FAR, FAR6, HOST, HOST6, OTHER, ip, replay, tcp, udp, written
 from bpf_kit import compiled, libpcap
 from forked import vigil
+from kit import ROOT
 from nf_kit import now_at
 from scapy.layers.inet import ICMP
 from scapy.layers.inet6 import ICMPv6EchoRequest
 from scapy.layers.l2 import ARP
+from vigil.toolchain.graphs.catalogue import KINDS
 from vigil.toolchain.graphs.folder import C_FILE, compiled_graph
 from vigil.toolchain.graphs.graph import read_graph
 from vigil.toolchain.graphs.writing import c_of
@@ -21,6 +24,7 @@ PATTERNS = {
     "IPClassifier(port 53-443 and not (ip6 or tcp)": "ip and udp and portrange 53-443",
     f"IPClassifier(host {OTHER} or dst net 2001:DB8:1::/48": f"ip host {OTHER} or dst host {HOST6}",
     "IPClassifier(not src net 10.0.0.0/8 and !arp": "not ip src net 10.0.0.0/8 and not arp",
+    "IPClassifier(not tcp dst port 80": "not tcp dst port 80",
     "IPClassifier(SYN": SYN,
     "IPClassifier(icmp icmp type 8 or icmp6": "icmp[0] = 8 or icmp6",
     "IPClassifier(proto 17": "udp",
@@ -99,6 +103,7 @@ BAD = {
     START + "Delay(5ms) -> Discard;": "straight to a ToDevice",
     START + "Delay(5) -> ToDevice(1);": "with a unit",
     START + "IPClassifier(tcp and udp) -> Discard;": "no frame can match",
+    START + "IPClassifier(ip and not ip) -> Discard;": "can match 'ip and not ip'",
     START + "IPClassifier(tcp port) -> Discard;": "expected a value",
     START + "IPClassifier(net 10.0.0.1/8) -> Discard;": "host bits",
     START + "IPClassifier(" + "(port 1 or port 2) " * 9 + ") -> Discard;": "at most 512 tests",
@@ -116,6 +121,20 @@ def test_a_bad_graph_is_refused_with_its_cause(tmp_path, text, phrase):
     with pytest.raises(InputError) as caught:
         read_graph(written(tmp_path, "bad.click", text))
     assert phrase in f"{caught.value.message} {caught.value.remedy}" and caught.value.where
+
+
+def test_no_name_of_an_element_can_give_one_that_is_taken():
+    endings = {
+        "tests",
+        "flagged",
+        "dropped",
+        *(it for kind in KINDS.values() for it in kind.tables),
+    }
+    files = [*ROOT.glob("nf/sblocks/elements/*.h"), *ROOT.glob("libvig/include/vigil/*.h")]
+    files.remove(ROOT / "libvig/include/vigil/host.h")  # an NF does not include it
+    files += [*ROOT.glob("spec/sblocks/elements/*.py"), ROOT / "spec/common/traffic_classes.py"]
+    taken = rf"\b(?!vig_|nf_)[a-z]\w*_(?:{'|'.join(endings)})\b"
+    assert files and not [it for file in files for it in re.findall(taken, file.read_text())]
 
 
 def test_the_command_shows_the_line(tmp_path):

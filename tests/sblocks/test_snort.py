@@ -93,6 +93,10 @@ LEFT_OUT = {
     f'{ANY} (content:"{"a" * 65}"; sid:1;)': "1 to 64 bytes",
     f"{ANY} (" + 'content:"a"; ' * 5 + "sid:1;)": "at most 4 contents",
     f'{ANY} (content:"a; sid:1;)': "cannot read an option",
+    f'{ANY} (msg:"a" content:"b"; sid:1;)': "`msg` cannot be",
+    f'{ANY} (classtype:x pcre:"/a/"; sid:1;)': "`classtype` cannot be",
+    f"{ANY} (reference:url,http://a.example dsize:5; sid:1;)": "`reference` cannot be",
+    f'{ANY} (content:"a"; fast_pattern:only depth:1; sid:1;)': "is not supported",
     f"{ANY} (nocase; sid:1;)": "follows no content",
     f"{ANY} (dsize:<0; sid:1;)": "no packet has",
     f"{ANY} (dsize:<>5; sid:1;)": "lacks its first size",
@@ -125,6 +129,23 @@ def test_each_rule_that_is_left_out_is_listed_by_line(tmp_path):
     assert last == f"rules: 1 honoured, in 1 rows; {len(LEFT_OUT)} not honoured"
     assert (tmp_path / "table").read_text().startswith("7 1 allow any tcp")
     assert "would overwrite" in sblocks("rules", file, "--out", file, status=2)
+
+
+def test_a_variable_takes_the_values_that_others_have_then_and_log_comes_last(tmp_path):
+    lines = (
+        "var A 10.0.0.1",
+        "var B $A",
+        "var A [$A,10.0.0.3]",
+        "log tcp $A any -> any any (sid:1;)",
+    )
+    rows = read_rules(
+        [written(tmp_path, "a.rules", *lines, "alert tcp $B any -> any any (sid:2;)")]
+    ).rows
+    assert [(row[0], row.split()[5]) for row in rows] == [
+        ("2", "10.0.0.1/32"),
+        ("1", "10.0.0.1/32"),
+        ("1", "10.0.0.3/32"),
+    ]
 
 
 def test_other_spellings_give_the_same_rows(tmp_path):

@@ -159,7 +159,7 @@ _ALL = (
             "era": State("cell, uint32_t"),
         },
         ("TIMEOUT",),
-        listener="change_rules",
+        listener="take_message",
     ),
     Kind(
         "Signatures",

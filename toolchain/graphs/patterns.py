@@ -41,6 +41,8 @@ def _either(parts: Iterable[Ways]) -> Ways:
 
 def _is_possible(way: Sequence[Test]) -> bool:
     plain = [it for it in way if not it.mask and not it.is_negated]
+    if any(it._replace(is_negated=True) in way for it in way if not it.is_negated):
+        return False
     return not any(a.field == b.field and a.high < b.low for a in plain for b in plain)
 
 
@@ -148,7 +150,9 @@ def _grammar() -> pp.ParserElement:
         word("icmp") + word("type") - value | word("proto") - value | end | word(*_WORDS)
     )
     inner = pp.Suppress("(") - either - pp.Suppress(")")
-    factor <<= (pp.Group((word("not") | "!") - (test | inner)) | test | inner).set_name("a test")
+    factor <<= (
+        pp.Group((word("not") | "!") - (pp.Group(test[1, ...]) | inner)) | test | inner
+    ).set_name("a test")
     both = pp.Group(factor + pp.ZeroOrMore((word("and") | "&&") - factor | factor))
     either <<= pp.Group(both + pp.ZeroOrMore((word("or") | "||") - both))
     return either + pp.StringEnd().set_name("a test")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address, ip_network, summarize_address_range
-from itertools import product
+from itertools import islice, product
 
 from vigil.toolchain import values
 
@@ -104,6 +104,11 @@ def _prefixes(spans: Spans, version: int) -> Iterator[str]:
             yield from map(str, summarize_address_range(kind(start - low), kind(end - 1 - low)))
 
 
+def _some(spans: Spans, version: int) -> list[str]:
+    """Enough to show that there are too many."""
+    return list(islice(_prefixes(spans, version), MOST_ROWS + 1))
+
+
 def _ranges(spans: Spans) -> list[str]:
     return [f"{start}-{end - 1}" for start, end in spans]
 
@@ -113,7 +118,7 @@ def _one_way(protocol: str, src: Spans, sport: Spans, dst: Spans, dport: Spans) 
         ends = [(protocol, ["any"], ["any"])]
     else:
         names = _PROTOCOLS[protocol].items()
-        ends = [(name, [*_prefixes(src, it)], [*_prefixes(dst, it)]) for it, name in names]
+        ends = [(name, _some(src, it), _some(dst, it)) for it, name in names]
     for name, sources, targets in ends:
         yield from map(" ".join, product([name], sources, _ranges(sport), targets, _ranges(dport)))
 

@@ -7,13 +7,19 @@ from vigil.toolchain import values
 from vigil.validator.searching import CONTENTS, MAX_CONTENT
 
 LONGEST = 65535
-_REMARKS = ("rev", "gid", "classtype", "priority", "reference", "metadata", "rem", "target")
 _FLAGS = dict(zip("FSRPAUEC", (1 << n for n in range(8)), strict=True)) | {
     "2": 64,
     "1": 128,
     "0": 0,
 }
 _STRING = r'"((?:[^"\\]|\\.)*)"'
+# What these options may hold. If a `;` is missing, the next option must not pass for a part of it.
+_REMARKS = {
+    **dict.fromkeys(("rev", "gid", "priority"), "[0-9]+"),
+    **dict.fromkeys(("classtype", "target"), r"[\w-]+"),
+    **dict.fromkeys(("reference", "metadata"), r"(?!.*\s[\w.-]+\s*:).*"),
+    **dict.fromkeys(("msg", "rem"), _STRING),
+}
 _OPTION = re.compile(r'\s*([\w.-]+)\s*(?::((?:[^";\\]|\\.|"(?:[^"\\]|\\.)*")*))?(?:;|\Z)\s*')
 
 
@@ -62,7 +68,7 @@ def _bytes_of(text: str) -> bytes:
 def _modified(content: Content, name: str, text: str) -> Content:
     if (name, text) in (("nocase", ""), ("fast_pattern", "only")):  # which ignores case in Snort
         return replace(content, nocase=True)
-    if name in ("fast_pattern", "rawbytes"):
+    if name in ("fast_pattern", "rawbytes") and re.fullmatch(r"[0-9,\s]*", text):
         return content
     if name == "offset":
         return replace(content, offset=values.number(text, 0, LONGEST, "an offset"))
@@ -116,10 +122,12 @@ def _sizes(text: str) -> list[tuple[int, int]]:
 def _take(it: Options, name: str, text: str) -> None:
     if {"sid": it.sid, "flags": it.flags, "dsize": it.sizes}.get(name) is not None:
         raise ValueError(f"`{name}` is given twice")
+    if name in _REMARKS and not re.fullmatch(_REMARKS[name], text):
+        raise ValueError(f"`{name}` cannot be {text[:40]!r}: is a `;` or a quote missing?")
     if name == "sid":
         it.sid = values.number(text, 0, 2**32 - 1, "a sid")
     elif name == "msg":
-        it.message = _unescaped(text.removeprefix('"').removesuffix('"'))
+        it.message = _unescaped(text[1:-1])
     elif name == "flags":
         it.flags = _flags(text)
     elif name == "dsize":

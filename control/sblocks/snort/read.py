@@ -12,15 +12,15 @@ from vigil.control.sblocks.snort.options import LONGEST, Options, read_options
 from vigil.validator.errors import InputError, Location
 from vigil.validator.structures import MAX_SIGNATURES
 
-PASS, ALERT, DROP = range(3)  # as in nf/sblocks/elements/signatures.h
-_ACTIONS = {"pass": PASS, "drop": DROP, "block": DROP, "alert": ALERT, "log": ALERT}
+# In the order that Snort tries them, with their numbers in nf/sblocks/elements/signatures.h.
+_ACTIONS = {"pass": 0, "drop": 2, "block": 2, "alert": 1, "log": 1}
 _LONGEST_RULE = 16384
 
 
 @dataclass(frozen=True)
 class Rule:
     sid: int
-    action: int
+    action: str
     message: str
     rows: tuple[str, ...]
     where: Location
@@ -35,7 +35,7 @@ class Rules:
     def rows(self) -> list[str]:
         """In Snort's order of actions, and within each in the files' order."""
         rules = self.honoured.values()
-        ordered = (it for action in (PASS, DROP, ALERT) for it in rules if it.action == action)
+        ordered = (it for action in _ACTIONS for it in rules if it.action == action)
         return [row for it in ordered for row in it.rows]
 
 
@@ -61,12 +61,24 @@ def _rule(text: str, where: Location, variables: dict[str, str]) -> Rule:
         raise ValueError(f"a rule has at most {_LONGEST_RULE} characters")
     if not (found := re.fullmatch(r'(\S+)\s([^(]*)\((.*)\)\s*(#[^"]*)?', text)):
         raise ValueError("this is not a rule: ACTION HEADER (OPTIONS)")
-    if (action := _ACTIONS.get(found[1].lower())) is None:
+    if (action := found[1].lower()) not in _ACTIONS:
         raise ValueError(f"the action {found[1][:30]!r} is not supported")
     if (it := read_options(found[3])).sid is None:
         raise ValueError("it has no sid")
-    rows = tuple(f"{it.sid} {action} {row}" for row in _rows(found[2], it, variables))
+    rows = tuple(f"{it.sid} {_ACTIONS[action]} {row}" for row in _rows(found[2], it, variables))
     return Rule(it.sid, action, it.message, rows, where)
+
+
+def _set(variables: dict[str, str], name: str, text: str) -> None:
+    """Other variables count with the values that they have now."""
+    parts = [
+        variables.get(it[1:].upper(), it) if it[:1] == "$" else it
+        for it in re.split(r"(\$\w+)", text)
+    ]
+    variables.pop(name, None)
+    if sum(map(len, parts)) > _LONGEST_RULE:
+        raise ValueError(f"a variable has at most {_LONGEST_RULE} characters")
+    variables[name] = "".join(parts)
 
 
 def _statements(path: Path) -> Iterator[tuple[Location, str]]:
@@ -84,10 +96,10 @@ def _statements(path: Path) -> Iterator[tuple[Location, str]]:
 def read_rules(paths: Iterable[Path], capacity: int = MAX_SIGNATURES) -> Rules:
     found, variables, count = Rules(), {"HOME_NET": "any", "EXTERNAL_NET": "any"}, 0
     for where, text in (statement for path in paths for statement in _statements(path)):
-        if setting := re.match(r"(?i)(?:ip|port)?var\s+(\w+)\s([^#]*)", text):
-            variables[setting[1].upper()] = setting[2].strip()[:_LONGEST_RULE]
-            continue
         try:
+            if setting := re.match(r"(?i)(?:ip|port)?var\s+(\w+)\s([^#]*)", text):
+                _set(variables, setting[1].upper(), setting[2].strip())
+                continue
             if earlier := found.honoured.get((rule := _rule(text, where, variables)).sid):
                 raise ValueError(f"{earlier.where} has this sid too")
         except ValueError as error:

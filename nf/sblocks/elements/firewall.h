@@ -22,9 +22,17 @@ static inline bool allows(const vig_vector *rules, const vig_traffic *opening) {
   return rule.action == VIG_RULE_ALLOW;
 }
 
+// RFC 8200, 4: options, a route or a fragment. What follows those could be anything.
+static inline bool is_obscured(const vig_traffic *it) {
+  return it->version == 6 &&
+         (it->protocol == 0 || it->protocol == 43 || it->protocol == 44 || it->protocol == 60);
+}
+
 static inline unsigned stateful_firewall(passage *it, const vig_emap *flows,
                                          const vig_vector *rules, const vig_vector *spare,
                                          const vig_vector *eras, vig_time timeout) {
+  if (is_obscured(&it->traffic))
+    return flag(it, DENIED, 0);
   bool inbound = it->pkt->port != 0;
   flow key = flow_of(&it->traffic, inbound);
   uint32_t era;
@@ -74,7 +82,7 @@ static inline void stage(const vig_vector *rules, const uint8_t *bytes) {
     vector_append(rules, &rule);
 }
 
-static inline void change_rules(const vig_message *msg, const vig_vector *rules,
+static inline void take_message(const vig_message *msg, const vig_vector *rules,
                                 const vig_vector *spare, const vig_vector *eras) {
   uint32_t era;
   cell_get(eras, &era);

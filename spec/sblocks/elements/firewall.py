@@ -6,6 +6,7 @@ A flow that was let in under other rules is judged again, as the packet that ope
 import flows
 
 STAGE_RULE, COMMIT_RULES, ALLOW = 1, 2, 1
+EXTENSION_HEADERS = 0, 43, 44, 60  # RFC 8200, 4.3 to 4.6
 
 
 def allows(rules, opening, inbound):
@@ -14,6 +15,8 @@ def allows(rules, opening, inbound):
 
 
 def stateful_firewall(alarm, permits, rules, spare, era, timeout):
+    if IP_VERSION == 6 and IP_PROTOCOL in EXTENSION_HEADERS:
+        return FLAGGED, (DENIED, 0)
     inbound = port != 0
     key = flow_of(inbound)
     permits.expireOlder(now - timeout)
@@ -46,7 +49,7 @@ def stage_rule(rules, msg):
         rules.append(rule)
 
 
-def change_rules(msg, rules, spare, era):
+def take_message(msg, rules, spare, era):
     """Only the list that is not in force can be written."""
     if len(msg) == 2 and msg[1] == COMMIT_RULES:
         era.value = (era.value + 1) % 2**32
