@@ -98,6 +98,7 @@ lint-c: setup
 	@flags=$$($(BIN)/python -c '$(PRINT_BENCH_FLAGS)') && \
 	printf '%s\n' $(BENCH) | $(TIDY) {} -- $(TIDY_FLAGS) $$flags
 	@printf '%s\n' $(OTHER_C) | $(TIDY) {} -- $(TIDY_FLAGS) -Iruntime -Ilibvig
+	@printf '%s\n' $(filter nf/sblocks/%.h,$(C_FILES)) | $(TIDY) {} -- $(TIDY_FLAGS) -xc -Wno-unused-function
 	@printf '%s\n' $(TWINS) | \
 	$(TIDY) --checks='-*,clang-diagnostic-*,objc-super-self' {} -- $(TIDY_FLAGS) -DBUG=0
 

@@ -42,7 +42,7 @@ static strings read_strings(const char *folder, const char *name) {
     vig_fail("cannot read %s in %s", name, folder);
   strings all = {0};
   for (uint32_t length; fread(&length, sizeof length, 1, file) == 1; all.count++) {
-    string **longer = reallocarray(all.at, all.count + 1, sizeof(string *));
+    string **longer = (string **)reallocarray((void *)all.at, all.count + 1, sizeof(string *));
     string *it = malloc(sizeof *it + length);
     if (!longer || !it || fread(it->bytes, 1, length, file) != length)
       vig_fail("cannot read all of %s", name);
@@ -105,7 +105,8 @@ static double run_slice(void) {
 
 int main(int argc, char **argv) {
   vig_process_prepare();
-  if (argc < 4 || !(run.packets = strtoul(argv[3], NULL, 10)))
+  run.packets = argc < 4 ? 0 : strtoul(argv[3], NULL, 10);
+  if (!run.packets)
     vig_fail("expected graph|entry|processor|client|nop FOLDER PACKETS [NAME=VALUE]...");
   run.is_nop = strcmp(argv[1], "nop") == 0;
   run.is_client = strcmp(argv[1], "client") == 0;

@@ -110,7 +110,7 @@ def test_the_top_of_the_runtime_needs_only_dpdk_bearssl_and_string_h(tmp_path):
     listing = execute("nm", "--undefined-only", "--just-symbols", *tmp_path.glob("*.o")).stdout
     needed = set(listing.split())
     ours = ("rte_", "__rte_", "per_lcore_", "vig_", "nf_process", "_GLOBAL_OFFSET_TABLE_")
-    ours += ("map_", "vector_", "lpm_", "br_")
+    ours += ("map_", "vector_", "lpm_", "signatures_", "br_")
     assert {"nf_process", "rte_eth_fp_ops"} <= needed
     strings = {"memcpy", "memcmp", "memset", "strchr", "strcspn", "strncmp", "strspn"}
     assert {name for name in needed if not name.startswith(ours)} <= strings

@@ -25,7 +25,7 @@ def load(tmp_path_factory):
     folder = tmp_path_factory.mktemp("loader")
     (folder / "glue.c").write_text(glue_source(compile_nf(locate(str(NF)))))
     sources = [RUNTIME / f"{name}.c" for name in ("load", "rows", "columns", "units")]
-    sources += [LIBVIG / f"{name}.c" for name in ("map", "vector", "lpm")]
+    sources += [LIBVIG / f"{name}.c" for name in ("map", "vector", "lpm", "signatures")]
     flags = [*C_FLAGS, "-O0", f"-I{RUNTIME}", "-fsanitize=address,undefined"]
     files = [HERE / "load_rows.c", NF, "glue.c", *sources]
     command = [find_clang(), *flags, "-fno-sanitize-recover=all", "-o", "load", *files]

@@ -19,13 +19,13 @@ static inline unsigned http_analyser(passage *it) {
       verb != WORD('H', 'E', 'A', 'D') && verb != WORD('P', 'U', 'T', ' ') &&
       verb != WORD('D', 'E', 'L', 'E'))
     return USUAL;
-  it->event = (event){HTTP_REQUEST, verb};
+  it->event = (event){HTTP_REQUEST, .verb = verb};
   uint32_t start = vig_find(it->payload, it->size, name, sizeof name) + sizeof name;
   if (start > it->size)
     return USUAL;
   uint32_t size = vig_find(it->payload + start, it->size - start, "\r", 1);
   if (start + size < it->size)
-    it->event = (event){HTTP_REQUEST, verb, start, size};
+    it->event = (event){HTTP_REQUEST, verb, start, size, false};
   return USUAL;
 }
 
@@ -37,7 +37,8 @@ static inline unsigned dns_analyser(passage *it) {
     return USUAL;
   uint32_t size = vig_find(it->payload + HEADER, it->size - HEADER, "", 1);
   if (HEADER + size + AFTER_NAME <= it->size)
-    it->event = (event){DNS_QUERY, vig_load16(it->payload + HEADER + size + 1), HEADER, size};
+    it->event =
+        (event){DNS_QUERY, vig_load16(it->payload + HEADER + size + 1), HEADER, size, false};
   return USUAL;
 }
 
