@@ -13,6 +13,8 @@ from vigil.control import deployment, files, keys, namespaces, requests
 from vigil.control.deployment import HOST_END, LINK, Deployment
 from vigil.control.launch import Launch
 from vigil.control.logs import CONTROLLER
+from vigil.control.output import show
+from vigil.toolchain.orderly import orderly
 from vigil.validator.errors import InputError, Location
 
 Status = dict[str, Any]
@@ -154,6 +156,19 @@ def status(state: Path, deployed: Deployment | None) -> Status:
     found = ask(state) or {"stage": "uncontrolled"}
     found["pids"] = {name: deployment.pid_of(state, name) for name in deployed.commands}
     return found | {"namespaces": deployed.homes, "hosts": deployed.hosts}
+
+
+def show_status(
+    state: Path,
+    look: Callable[[Path], Status],
+    describe: Callable[[Status], Iterator[str]],
+    as_json: bool,
+) -> int:
+    """Any system's `status` command. It gives the exit code."""
+    with orderly():
+        found = look(state)
+    show(found, describe(found), as_json)
+    return 0 if found["healthy"] else 1
 
 
 def describe_stage(found: Status, system: str) -> str:

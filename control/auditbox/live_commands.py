@@ -10,9 +10,8 @@ from vigil.control.auditbox import live
 from vigil.control.auditbox.chain import SECOND
 from vigil.control.auditbox.deployment import FOLDER, HOST_END
 from vigil.control.auditbox.state import claimed
-from vigil.control.live import describe_stage
+from vigil.control.live import describe_stage, show_status
 from vigil.control.output import say as say
-from vigil.control.output import show
 from vigil.toolchain.orderly import orderly
 
 
@@ -49,10 +48,7 @@ def describe(found: live.Status) -> Iterator[str]:
 
 
 def status(state: Path, as_json: bool) -> int:
-    with orderly():
-        found = live.status(state)
-    show(found, describe(found), as_json)
-    return 0 if found["healthy"] else 1
+    return show_status(state, live.status, describe, as_json)
 
 
 def rotate(state: Path) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from vigil.control import deployment, files
-from vigil.control.live import Status, describe_hosts, require_root
+from vigil.control.live import Status, describe_hosts, require_root, show_status
 from vigil.control.log_check import Check
-from vigil.control.output import replay_counts, say, show, warn
+from vigil.control.output import replay_counts, say, warn
 from vigil.control.sblocks import live, records
 from vigil.control.sblocks import state as stored
 from vigil.control.sblocks.function import left_out, prepare, read_function
@@ -139,10 +139,7 @@ def update(graph: str, given: Sequence[str], state: Path, unproved: bool) -> Non
 
 
 def status(state: Path, as_json: bool) -> int:
-    with orderly():
-        found = live.status(state)
-    show(found, _describe(found), as_json)
-    return 0 if found["healthy"] else 1
+    return show_status(state, live.status, _describe, as_json)
 
 
 def alerts(state: Path, as_json: bool) -> int:

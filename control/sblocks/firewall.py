@@ -6,14 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from ipaddress import ip_network
 from pathlib import Path
 
+from vigil.control.classes import ports_of, protocol_of
 from vigil.control.sblocks.lines import lines_of
-from vigil.toolchain import values
 from vigil.validator.errors import InputError
 
 _STAGE, _COMMIT = 1, 2
 _ACTIONS, _DIRECTIONS = {"deny": 0, "allow": 1}, {"in": 1, "out": 2, "any": 3}
-_PROTOCOLS = {"icmp": 1, "igmp": 2, "tcp": 6, "udp": 17, "dccp": 33, "gre": 47, "esp": 50}
-_PROTOCOLS |= {"ah": 51, "icmpv6": 58, "ospf": 89, "vrrp": 112, "sctp": 132, "udplite": 136}
 _COLUMNS = "action direction protocol src src_port dst dst_port"
 # A list cannot shrink. These do what no match would, and so hide what is left of older rules.
 _LAST = "allow out any any any any any", "deny any any any any any any"
@@ -26,9 +24,8 @@ def _word(text: str, known: dict[str, int]) -> int:
 
 
 def _protocols(text: str) -> bytes:
-    if text == "any":
-        return bytes([0, 255])
-    return bytes([_PROTOCOLS.get(text) or values.number(text, 0, 255, "a protocol")] * 2)
+    number = protocol_of(text)
+    return bytes([0, 255] if number is None else [number, number])
 
 
 def _prefix(text: str) -> bytes:
@@ -39,9 +36,7 @@ def _prefix(text: str) -> bytes:
 
 
 def _ports(text: str) -> bytes:
-    ends = ["0", "65535"] if text == "any" else re.split("[-:]", text, maxsplit=1)
-    first, last = (values.number(end, 0, 65535, "a port") for end in (ends[0], ends[-1]))
-    return struct.pack(">HH", first, last)
+    return struct.pack(">HH", *ports_of(text))
 
 
 def _packed(row: str) -> bytes:

@@ -10,7 +10,7 @@ from vigil.control.launch import Proof
 from vigil.control.log_check import Check
 from vigil.control.logs import Logs, Retention
 from vigil.control.sblocks.records import Legend, Report, report_of
-from vigil.control.state import holds_other_files
+from vigil.control.state import require_own
 from vigil.validator.errors import InputError
 
 VERSION, FILE, NODE = 1, "function.json", "function"
@@ -49,9 +49,7 @@ def save(state: Path, running: Running) -> None:
 
 
 def check_fit(state: Path) -> None:
-    if not (state / FILE).exists() and holds_other_files(state, FILE):
-        remedy = "name another folder with --state"
-        raise InputError(f"{state} holds other files, and no function", remedy=remedy)
+    require_own(state, FILE, "function")
 
 
 def begin_run(state: Path, running: Running, legend: Legend, now: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vigil.control import deployment
-from vigil.control.live import Status, describe_hosts, describe_stage, require_root
+from vigil.control.live import Status, describe_hosts, describe_stage, require_root, show_status
 from vigil.control.output import say, show
 from vigil.control.sdnsec import live
 from vigil.control.sdnsec import state as stored
@@ -50,10 +50,7 @@ def describe(found: Status) -> Iterator[str]:
 
 
 def status(state: Path, as_json: bool) -> int:
-    with orderly():
-        found = live.status(state)
-    show(found, describe(found), as_json)
-    return 0 if found["healthy"] else 1
+    return show_status(state, live.status, describe, as_json)
 
 
 def reload(path: Path, state: Path) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vigil.control import deployment, requests
-from vigil.control.live import Status, describe_hosts, describe_stage, require_root
-from vigil.control.output import say, show
+from vigil.control.live import Status, describe_hosts, describe_stage, require_root, show_status
+from vigil.control.output import say
 from vigil.control.splitbox import bundles, live, messages
 from vigil.control.splitbox import state as stored
 from vigil.control.splitbox.model import ENTRY
@@ -34,10 +34,7 @@ def describe(found: Status) -> Iterator[str]:
 
 
 def status(state: Path, as_json: bool) -> int:
-    with orderly():
-        found = live.status(state)
-    show(found, describe(found), as_json)
-    return 0 if found["healthy"] else 1
+    return show_status(state, live.status, describe, as_json)
 
 
 def down(state: Path) -> None:

@@ -7,7 +7,7 @@ from vigil.control import deployment, stored
 from vigil.control.launch import Proof
 from vigil.control.splitbox.dealing import Deal
 from vigil.control.splitbox.model import Box
-from vigil.control.state import holds_other_files
+from vigil.control.state import require_own
 from vigil.validator.errors import InputError
 
 VERSION, FILE = 1, "box.json"
@@ -35,9 +35,7 @@ def load(state: Path) -> Running:
 
 
 def check_fit(state: Path) -> None:
-    if not (state / FILE).exists() and holds_other_files(state, FILE):
-        remedy = "name another folder with --state"
-        raise InputError(f"{state} holds other files, and no box", remedy=remedy)
+    require_own(state, FILE, "box")
 
 
 def begin_run(state: Path, running: Running) -> None:

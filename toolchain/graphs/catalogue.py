@@ -11,8 +11,6 @@ from vigil.toolchain.graphs.patterns import Ways, byte_pattern, ip_pattern
 from vigil.validator.interface import MAX_FRAME, MIN_FRAME
 from vigil.validator.structures import MAX_SIGNATURES
 
-SECOND = 10**9
-
 
 @dataclass(frozen=True)
 class Argument:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from vigil.toolchain import values
-from vigil.toolchain.graphs.catalogue import SECOND, Argument, Kind
+from vigil.toolchain.graphs.catalogue import Argument, Kind
 from vigil.toolchain.graphs.patterns import Test, outputs_of
 from vigil.validator.errors import Location
 
@@ -25,7 +25,7 @@ class Element:
     @property
     def rate(self) -> tuple[int, int]:
         """The time between frames, which is rounded up, and how early one may come."""
-        interval = -(-SECOND // self.arguments["RATE"])
+        interval = -(-values.SECOND // self.arguments["RATE"])
         return interval, (self.arguments["BURST"] - 1) * interval
 
     @property
