@@ -23,8 +23,12 @@ _BY_OPERANDS = ("apply", "mul", "div", "rem", "le", "eq")
 _BY_VALUE = ("ite", "clamp", "bits", "concat", "apply")
 
 
+def _tells_of_keys(name: str) -> bool:
+    return name.startswith("old ") and ".value" not in name
+
+
 class _Filled(Model):
-    """Another model, with random bytes where it has none. Its tables may have to stay empty."""
+    """Another model, with random values where it has none. Its tables may have to stay empty."""
 
     def __init__(self, model: Model, seed: int) -> None:
         self._filled = {function: dict(points) for function, points in model.points.items()}
@@ -32,7 +36,7 @@ class _Filled(Model):
         self._random = Random(seed)
 
     def _apply(self, term: Term, args: list[int]) -> int:
-        if term.op != "apply" or not args or term.param.name.startswith("old "):
+        if term.op != "apply" or _tells_of_keys(term.param.name):
             return super()._apply(term, args)
         points = self._filled.setdefault(term.param, {})
         return points.setdefault(tuple(args), self._random.randint(term.lo, term.hi))
@@ -71,7 +75,7 @@ class _Merging:
     def _always(self, claim: Term) -> bool:
         if claim not in self._answers:
             self._answers[claim] = False
-            if all(model(claim) for model in self._models):
+            if all(model(claim) for model in reversed(self._models)):
                 context = self._context & self._told if claim.rare else self._context
                 with suppress(UndecidedError):
                     if (model := self._example(context & ~claim)) is None:
@@ -79,6 +83,12 @@ class _Merging:
                     else:
                         self._models.append(_Filled(model, len(self._models)))
         return self._answers[claim]
+
+    def _are_equal(self, mine: Sequence[Term], theirs: Sequence[Term]) -> bool:
+        """Most pairs differ in a model, which is quicker to see than to build their equality."""
+        pairs = list(zip(mine, theirs, strict=True))
+        agree = (model(a) == model(b) for model in self._models[_FILLINGS:] for a, b in pairs)
+        return all(agree) and self._always(all_equal(mine, theirs))
 
     def _like(self, kind: object, terms: Sequence[Term]) -> list[Term]:
         values = (model(term) for model in self._models[:_FILLINGS] for term in terms)
@@ -93,12 +103,12 @@ class _Merging:
             own = _operands(term)
             groups.append(self._like(term.param if term.op == "apply" else term.op, own))
             for other in groups[-1]:
-                if self._always(all_equal(own, _operands(other))):
+                if self._are_equal(own, _operands(other)):
                     return other
         if term.op in _BY_VALUE and term.hi - term.lo > 1:
             groups.append(self._like(None, [term]))
             for other in groups[-1]:
-                if self._always(eq(term, other)):
+                if self._are_equal([term], [other]):
                     return other
         for group in groups:
             group.append(term)
