@@ -7,10 +7,11 @@ import pytest
 from forked import verify
 from kit import counterexample, write_nf
 from vigil.validator.bits import bits, bitwise
+from vigil.validator.blasting import has_nonlinear
 from vigil.validator.errors import UndecidedError
 from vigil.validator.merging import merged
 from vigil.validator.models import Model, subterms
-from vigil.validator.products import facts_between, facts_of
+from vigil.validator.products import facts_between, facts_of, without_products
 from vigil.validator.solver import Solver
 from vigil.validator.terms import Function, all_of, clamp, const, eq, ite, quotient, unknown
 
@@ -80,6 +81,21 @@ def test_a_condition_stays_one_though_its_parts_lose_their_bounds():
     before = (A >= B) & (A <= B + 1) & (ite(flag, BYTE(A), C) * A > 4)
     after, _ = merged(before, (), by_search)
     assert all(model(before) == model(after) for model in EVERY_MODEL)
+
+
+def test_a_condition_without_its_products_loses_no_model():
+    changed = 0
+    for seed in range(60):
+        before = case(Random(seed))
+        after = (change := without_products(before))(before)
+        tests = {change(it): it for it in subterms([before]) if it.op in ("le", "eq")}
+        names = {new: old for new, old in tests.items() if new.op == "apply"}
+        assert not has_nonlinear(after)
+        for model in EVERY_MODEL:
+            values = {new: model(old) for new, old in names.items()}
+            assert model.with_values(values)(after) == model(before), seed
+        changed += bool(names)
+    assert changed > 30
 
 
 def test_the_facts_of_products_and_quotients_are_true():

@@ -1,11 +1,18 @@
 """What the prover does about claims that are slow to decide."""
 
+import pickle
+from random import Random
+from types import SimpleNamespace
+
 import pytest
 from kit import counterexample, verify, write_nf
 from marks import slow
-from vigil.validator import pace
+from vigil.validator import pace, parallel
 from vigil.validator.errors import UndecidedError
+from vigil.validator.models import Model, subterms
+from vigil.validator.search import Witness
 from vigil.validator.solver import Solver
+from vigil.validator.stages import Stage
 from vigil.validator.terms import eq, quotient, remainder, unknown
 
 FACTORING = """if pkt.len >= 16:
@@ -33,6 +40,30 @@ def test_a_time_out_names_the_claim_that_is_not_settled(tmp_path):
     nf = write_nf(tmp_path, spec=FACTORING + "return ..., pkt\n")
     last = verify(nf, "--timeout", "10")["findings"][-1]
     assert (last["verdict"], last["where"]["line"]) == ("undecided", 2)
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 41, 200])
+def test_no_condition_is_skipped_whichever_tries_stall(count):
+    conditions = [unknown(f"stalling condition {at}", 0, 1) for at in range(count)]
+    for seed in range(20):
+        pick = Random(seed)
+        true, stalls = pick.choice(conditions), pick.choice([0.2, 0.8, 1])
+
+        def find(condition, _, patience, pick=pick, true=true, stalls=stalls):
+            if patience is not None and pick.random() < stalls:
+                raise UndecidedError("stalled")
+            holds = true in subterms([condition])
+            return Witness(Model().with_values({true: 1}), ()) if holds else None
+
+        (solver := Solver(60)).needed_cases = seed % 2
+        assert Stage(None, SimpleNamespace(solver=solver, find=find)).first(conditions)[0] is true
+
+
+def test_forked_workers_hear_which_specs_have_failed():
+    failed = parallel.SharedSet(["a.py", "b.py"])
+    list(parallel.answers([lambda: failed.add("b.py"), bool], 2))
+    assert ("a.py" in failed, "b.py" in failed) == (False, True)
+    assert "b.py" not in pickle.loads(pickle.dumps(failed))
 
 
 @pytest.mark.parametrize(

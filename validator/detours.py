@@ -7,22 +7,26 @@ from a changed condition counts only once it meets the original.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from vigil.validator.blasting import has_nonlinear
-from vigil.validator.conjuncts import conjuncts, disjuncts, given
+from vigil.validator.blasting import has_nonlinear, is_nonlinear
+from vigil.validator.conjuncts import conjuncts, disjuncts, given, leaves_of
 from vigil.validator.errors import UndecidedError
 from vigil.validator.hops import with_few_hops
+from vigil.validator.interface import NOW
 from vigil.validator.merging import merged
-from vigil.validator.models import subterms
+from vigil.validator.models import Model, replacing, subterms
 from vigil.validator.obligations import Comparison
-from vigil.validator.solver import Way
-from vigil.validator.terms import FALSE, TRUE, Term, any_of
-from vigil.validator.walks import guesses, shortened
+from vigil.validator.products import without_products
+from vigil.validator.residues import outer_residues
+from vigil.validator.settling import varying_in
+from vigil.validator.solver import Way, is_large
+from vigil.validator.terms import FALSE, TRUE, Term, all_equal, all_of, any_of, const
+from vigil.validator.walks import at_a_difference, guesses, shortened
 
 if TYPE_CHECKING:
     from vigil.validator.search import Search, Witness
@@ -50,7 +54,7 @@ class Question:
 
 def _example(search: Search, question: Question, stand_in: Question) -> Witness | None:
     """None proves nothing."""
-    with suppress(UndecidedError):
+    with suppress(UndecidedError), search.solver.afresh():
         found = search.directly(stand_in)
         if found and search.respects(found, question.condition, question.comparisons):
             return found
@@ -77,14 +81,62 @@ def _never_past_a_walk(search: Search, question: Question) -> bool:
     bare = (replace(each, length=FALSE, body=TRUE) for each in question.comparisons)
     own = [each.after(ends.outline).after(known) for each in bare]
     outline = any_of(way & ends.facts(way) for way in ways)
-    return search.plainly(Question(outline, own, question.patience)) is None
+    outlined = Question(outline, own, question.patience)
+    return _never_whatever_the_products(search, outlined) or search.plainly(outlined) is None
+
+
+def _never_whatever_the_products(search: Search, question: Question) -> bool:
+    """Where they are a small part, they mostly only decide whether the claim is reached."""
+    condition = question.condition
+    if question.patience is None and has_nonlinear(condition) and is_large(condition):
+        with suppress(UndecidedError):
+            return search.plainly(question.after(without_products(condition))) is None
+    return False
+
+
+def with_fewer_products(search: Search, question: Question, model: Model | None = None) -> Question:
+    """The time and the settings in its products are as in the model, or else 0 and the usual."""
+    inside = set(subterms(filter(is_nonlinear, subterms([question.condition]))))
+    usual = {NOW: 0} | {it.value: it.default for it in search.interface.settings}
+    values = {it: const(model(it) if model else usual[it]) for it in usual if it in inside}
+    return question.after(replacing(values), all_equal(values, values.values()))
+
+
+def _with_short_walks(search: Search, question: Question) -> Iterator[Question]:
+    for cut in with_few_hops(question.condition):
+        yield (plainer := with_fewer_products(search, short := question.after(*cut)))
+        if plainer.condition is not short.condition:
+            yield short
+
+
+def _by_chance(search: Search, question: Question) -> Witness | None:
+    """Most wrong bytes and checksums show in any step that reaches the claim, an easy find."""
+    condition, comparisons = question.condition, question.comparisons
+    short = next(_with_short_walks(search, question))
+    varying = varying_in(short.condition, short.comparisons)
+    parts = (part for part in leaves_of(short.condition) if part not in varying)
+    way = all_of(part for part in parts if not outer_residues(part))
+    with suppress(UndecidedError), search.solver.afresh():
+        found = search.directly(Question(way, (), GLANCE, True))
+        if found and (model := at_a_difference(found.model, condition, comparisons)):
+            found = replace(found, model=model)
+            return found if search.respects(found, condition, comparisons) else None
+    return None
 
 
 def on_a_packet_walk(search: Search, question: Question) -> Witness | None:
-    if not question.likely and _never_past_a_walk(search, question):
-        return None
-    for cut in with_few_hops(question.condition):
-        if found := _example(search, question, question.after(cut).within(_SHORT_WALK)):
+    try:
+        if not question.likely and _never_past_a_walk(search, question):
+            return None
+    except UndecidedError:
+        is_one = len(disjuncts(question.condition)) == 1  # a batch will come again, in parts
+        if is_one and (found := _by_chance(search, question)):
+            return found
+        raise
+    if question.comparisons and (found := _by_chance(search, question)):
+        return found
+    for short in _with_short_walks(search, question):
+        if found := _example(search, question, short.within(_SHORT_WALK)):
             return found
     if question.likely and _never_past_a_walk(search, question):
         return None

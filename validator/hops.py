@@ -63,12 +63,13 @@ def walks_far(condition: Term) -> bool:
     return condition.nesting >= LONG and bool(hops_in(subterms([condition])))
 
 
-def with_few_hops(condition: Term) -> Iterator[Substitution]:
-    """Each takes the later lengths to be 0, as they are in an example that says nothing of them."""
+def with_few_hops(condition: Term) -> Iterator[tuple[Substitution, Term]]:
+    """Each takes the later lengths to be 0. With it comes that the first of those is."""
     hops = hops_in(subterms([condition]))
     for most in _FEW:
         (cut := Substitution({})).fix({it: FALSE for it, before in hops.items() if before >= most})
-        yield cut
+        last = (it for it, before in hops.items() if before == most and it.op == "apply")
+        yield cut, all_of(eq(FRAME_BYTE(cut(it.args[0])), 0) for it in last)
 
 
 class Places:

@@ -15,7 +15,7 @@ from vigil.validator.errors import UndecidedError
 from vigil.validator.models import Model, as_they_are, subterms
 from vigil.validator.obligations import Comparison
 from vigil.validator.settling import rebuilt, varying_in
-from vigil.validator.terms import FALSE, TRUE, Term, all_equal, all_of, clamp, eq, within
+from vigil.validator.terms import FALSE, TRUE, Term, all_equal, all_of, clamp, within
 
 Example = Callable[[Term], Model | None]
 _FILLINGS, _WORD = 3, 16  # the latter in bits

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import mmap
 import os
 import signal
 import traceback
@@ -18,6 +19,22 @@ Answer = TypeVar("Answer")
 # `answers`, or what stands in for it.
 Spread = Callable[[Sequence[Callable[[], Any]], int], Generator[tuple[int, Any], None, None]]
 _PR_SET_PDEATHSIG = 1
+
+
+class SharedSet:
+    """Some of a few names. Forked workers see what the others add, and a cluster's do not."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names, self._flags = list(names), mmap.mmap(-1, len(names) + 1)
+
+    def __contains__(self, name: object) -> bool:
+        return any(self._flags[at] for at, each in enumerate(self._names) if each == name)
+
+    def add(self, name: str) -> None:
+        self._flags[self._names.index(name)] = 1
+
+    def __reduce__(self) -> tuple[type, tuple[list[str]]]:
+        return SharedSet, (self._names,)
 
 
 def cores() -> int:

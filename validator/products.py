@@ -5,7 +5,9 @@ The gates leave them free. With these facts they still decide most of what an NF
 
 from collections.abc import Callable, Iterator
 
-from vigil.validator.terms import Term, all_of, eq, within
+from vigil.validator.blasting import is_nonlinear
+from vigil.validator.models import Substitution, as_they_are, subterms
+from vigil.validator.terms import Term, all_of, eq, unknown, within
 
 _WIDTHS = (32, 40, 48)  # bits
 
@@ -32,3 +34,17 @@ def facts_between(a: Term, b: Term, equal: Callable[[Term, Term], Term]) -> Iter
     if a.op == "div" and a.args[1] is b.args[1]:
         yield (a.args[0] > b.args[0]) | (a <= b)
         yield (b.args[0] > a.args[0]) | (b <= a)
+
+
+def without_products(condition: Term) -> Substitution:
+    """Puts an unknown for each test that rests on a product or quotient. That only adds models."""
+    whole, resting = as_they_are(condition), set[Term]()
+    tests = {}
+    for term in subterms([condition], whole):
+        if is_nonlinear(term) or not resting.isdisjoint(term.args):
+            if term.op in ("le", "eq"):
+                tests[term] = unknown(f"test of a product #{term.serial}", 0, 1)
+            else:
+                resting.add(term)
+    (change := Substitution({})).fix(tests)
+    return change

@@ -1,9 +1,11 @@
 """Checks each spec against each trace, from any state that the induction allows."""
 
+from collections import deque
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import contains
 from typing import Any
 
 from vigil.validator import parallel
@@ -14,7 +16,7 @@ from vigil.validator.obligations import Spec
 from vigil.validator.problem import Problem
 from vigil.validator.reach import unless_refuted
 from vigil.validator.results import Counterexample, Finding, Verdict
-from vigil.validator.stages import Case, StalledError
+from vigil.validator.stages import Case, Look, StalledError
 from vigil.validator.terms import Term
 
 
@@ -39,13 +41,22 @@ def _refuted(spec: Spec, example: Counterexample) -> Finding:
     return Finding(spec.file, Verdict.REFUTED, "", None, example, *counts)
 
 
-def _doubt(case: Case, batches: Sequence[int], share: float) -> Doubt:
+def _doubt(
+    case: Case, batches: Sequence[int], share: float, is_needless: Callable[[], bool]
+) -> Doubt:
+    """Every batch gets a look before any is waited for."""
     solver, reasons, slow = case.stage.search.solver, dict[int, str](), list[Location]()
-    for at in batches:
+    pending = deque[tuple[int, Look | None]]((at, None) for at in batches)
+    while pending:
+        if is_needless():
+            return _SKIPPED
+        at, look = pending.popleft()
         try:
             solver.check_time()
             with solver.within_share(share):
-                if case.fails(at):
+                if look is None and (look := case.look(at)).slow:
+                    pending.append((at, look))
+                elif case.finish(look):
                     return at
         except UndecidedError as error:
             reasons[at] = str(error)
@@ -68,7 +79,7 @@ def _verdict(spec: Spec, doubts: list[tuple[Case, Doubt]], otherwise: Finding | 
         if isinstance(doubt, int):  # a worker's terms are its own, so the example is found again
             if not (failure := case.failure(doubt) or case.failure()):
                 raise RuntimeError("a counterexample was found once, and not again")
-            return _refuted(spec, case.counterexample(*failure[1:], simple=True))
+            return _refuted(spec, case.counterexample(*failure, simple=True))
     if left := [doubt for _, doubt in doubts if isinstance(doubt, _Open)]:
         return _undecided(spec, left)
     if otherwise is None:
@@ -88,18 +99,18 @@ def _holds(findings: list[Finding] | None) -> bool:
     return findings is not None and findings[-1].verdict is Verdict.PROVED
 
 
-def _on_trace(cases: dict[str, Case], failed: set[str]) -> dict[str, Doubt]:
+def _on_trace(cases: dict[str, Case], failed: parallel.SharedSet) -> dict[str, Doubt]:
     """All specs together, since they need the same gates. One failure for each is enough."""
     doubts = {}
     for file, case in cases.items():
         every = range(len(case.batches))
-        doubts[file] = _SKIPPED if file in failed else _doubt(case, every, _FIRST_SHARE)
+        doubts[file] = _doubt(case, every, _FIRST_SHARE, partial(contains, failed, file))
         if isinstance(doubts[file], int):
             failed.add(file)
     return doubts
 
 
-def _reach(cases: list[Case], spec: Spec, failed: set[str]) -> Finding | None:
+def _reach(cases: list[Case], spec: Spec, failed: parallel.SharedSet) -> Finding | None:
     return None if spec.file in failed else guarded(spec.file, partial(unless_refuted, cases, spec))
 
 
@@ -142,7 +153,7 @@ def _at_length(
         if isinstance(doubt := doubts[case], _Open) and doubt.batches
     ]
     doubts, unrefuted = dict(doubts), {file for file, _, _ in slow}
-    tasks = [partial(_doubt, case, batches, 1.0) for _, case, batches in slow]
+    tasks = [partial(_doubt, case, batches, 1.0, bool) for _, case, batches in slow]
     if tasks:
         with closing(spread(tasks, jobs)) as answers:
             for at, doubt in answers:
@@ -173,7 +184,7 @@ def prove(
         yield from induction(problem, progress, simple=True)
         return
     progress("proving safety and the specs")
-    traces, failed = problem.cases, set[str]()
+    traces, failed = problem.cases, parallel.SharedSet([s.file for s in problem.specs])
     own = {s.file: [cases[s.file] for cases in traces if s.file in cases] for s in problem.specs}
     order = sorted(traces, key=_size, reverse=True)
     first = partial(list, inducted) if inducted else partial(_induction, problem)

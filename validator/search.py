@@ -14,7 +14,14 @@ from math import prod
 from vigil.validator import real_sums, world
 from vigil.validator.blasting import has_nonlinear
 from vigil.validator.conjuncts import given
-from vigil.validator.detours import GLANCE, Question, by_merging, on_a_packet_walk, on_a_table_walk
+from vigil.validator.detours import (
+    GLANCE,
+    Question,
+    by_merging,
+    on_a_packet_walk,
+    on_a_table_walk,
+    with_fewer_products,
+)
 from vigil.validator.digests import Naming, digests_in
 from vigil.validator.errors import UndecidedError
 from vigil.validator.hops import walks_far
@@ -101,6 +108,10 @@ class Search:
         """False is certain. True may not be, since invariants and comparisons are left out."""
         if walks_far(condition):
             condition = self.solver.walk_ends.exact(condition)
+            plainer = with_fewer_products(self, Question(condition, ())).condition
+            with suppress(UndecidedError):
+                if plainer is not condition and self.rough_model(plainer, GLANCE):
+                    return True
         return self.rough_model(condition, patience) is not None
 
     def rough_model(

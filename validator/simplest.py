@@ -1,15 +1,16 @@
 """Of all the counterexamples to a claim, finds one that is easy to read."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import permutations
 
 from vigil.validator import real_sums, world
 from vigil.validator.bits import shift_right
 from vigil.validator.buffers import Computed
+from vigil.validator.detours import Question, with_fewer_products
 from vigil.validator.digests import with_real_values
 from vigil.validator.errors import UndecidedError
+from vigil.validator.hops import walks_far, with_few_hops
 from vigil.validator.interface import (
     FRAME_BYTE,
     FRAME_LENGTH,
@@ -77,27 +78,40 @@ def _wishes(interface: Interface, condition: Term) -> Iterator[Term]:
         yield from _at_once(ipv4, *(ipv4 & eq(frame.read_big(at, n), x) for at, n, x in fields))
 
 
-def simplest(
-    search: Search, condition: Term, comparisons: Sequence[Comparison], found: Witness
-) -> Witness:
-    def fillers(witness: Witness) -> int:
-        return sum(t.filler_count for t in witness.tables if not t.kind.structure.always_full)
+def _with_short_walk(whole: Question, found: Witness) -> Question:
+    cuts = with_few_hops(whole.condition) if walks_far(whole.condition) else ()
+    short = (whole.after(*cut) for cut in cuts)
+    return next((each for each in short if found.model(each.condition)), whole)
 
-    needed = condition  # a real MAC matters more than any wish
+
+def _fillers(witness: Witness) -> int:
+    return sum(t.filler_count for t in witness.tables if not t.kind.structure.always_full)
+
+
+def simplest(
+    search: Search, needed: Term, comparisons: Sequence[Comparison], found: Witness
+) -> Witness:
+    short = _with_short_walk(Question(needed, comparisons), found)
     search = replace(search, most_checks=_MOST_CHECKS)  # an example so large is no simpler
-    for wish in _wishes(search.interface, condition):
-        with suppress(UndecidedError):
-            wished = condition & wish
-            better = (
-                found if found.model(wish) else search.find(wished, comparisons, _PATIENCE, True)
-            )
-            if better and fillers(better) <= max(fillers(found), 4):
-                condition, found = wished, better
+    is_whole = short.condition is needed
+    for wish in _wishes(search.interface, short.condition):
+        wished = replace(short, condition=short.condition & wish)
+        if found.model(wish):
+            short = wished
+            continue
+        try:
+            better = search.find(wished.condition, short.comparisons, _PATIENCE, True)
+        except UndecidedError:
+            short, is_whole = with_fewer_products(search, short, found.model), False
+            continue
+        is_simpler = better is not None and _fillers(better) <= max(_fillers(found), 4)
+        if better and is_simpler and (is_whole or search.respects(better, needed, comparisons)):
+            short, found = wished, better
     model = found.model
     for function in (FRAME_BYTE, MESSAGE_BYTE):
         for place in [at for at, v in model.points.get(function, {}).items() if v][:_MOST_BLANKED]:
             points = model.points | {function: {**model.points[function], place: 0}}
             trial = real_sums.summed(Model(points, model.rules))
-            model = trial if trial(condition) else model
-    blank = Witness(with_real_values(model, needed), found.tables)
+            model = trial if trial(short.condition & needed) else model
+    blank = Witness(with_real_values(model, needed), found.tables)  # which matter more than wishes
     return blank if search.respects(blank, needed, comparisons) else found

@@ -77,6 +77,15 @@ class Solver:
         finally:
             self._way = before
 
+    @contextmanager
+    def afresh(self) -> Iterator[None]:
+        """With new gates for a while. An easy model is hard to find among those of a hard proof."""
+        circuits, self._circuits = self._circuits, []
+        try:
+            yield
+        finally:
+            self._circuits = circuits
+
     @cached_property
     def _context(self) -> z3.Context:
         z3.set_param(ctrl_c=False, memory_max_size=_MOST_MEGABYTES)
@@ -109,7 +118,7 @@ class Solver:
         exact, shaped = True, self._lifting(condition) if order is None else condition
         attempts = _attempts(order, shaped, self._way is Way.INTEGERS_FIRST)
         hopeful = order is None and self._way is Way.BY_TURNS and has_nonlinear(shaped)
-        hopeful = hopeful and len(_terms_of(shaped)) <= _FEW_TERMS
+        hopeful = hopeful and not is_large(shaped)
         if hopeful and self._misses >= _MOST_MISSES:
             next(attempts)  # the gates' first try, which leaves products out
         turns = Counter[type]()
@@ -210,6 +219,10 @@ class Solver:
 @lru_cache(1)
 def _terms_of(condition: Term) -> Sequence[Term]:
     return subterms([condition])
+
+
+def is_large(condition: Term) -> bool:
+    return len(_terms_of(condition)) > _FEW_TERMS
 
 
 def _same_products(terms: Sequence[Term], model: Model) -> Term:

@@ -20,6 +20,15 @@ from vigil.validator.trace import Exploration, Hazard, Trace
 
 _BATCH_PATIENCE, _JOINT_PATIENCE, _CURIOSITY, _LOOK = 1.0, 1.5, 1.0, 0.3
 _MOST_WAYS, _MOST_PARTS = 16, 40
+Found = tuple[Term, Witness]  # a condition, and what meets it
+
+
+@dataclass(frozen=True)
+class Look:
+    """If it found nothing, only the conditions of its slow parts may hold."""
+
+    found: Found | None
+    slow: Sequence[Sequence[Term]] = ()
 
 
 class StalledError(UndecidedError):
@@ -42,39 +51,57 @@ class Stage:
         """A spec is likeliest to need the invariants that it states itself."""
         return replace(self, search=self.search.trying_first(spec.invariants))
 
+    def _among(
+        self, conditions: Sequence[Term], comparisons: Sequence[Comparison], patience: float | None
+    ) -> Found | None:
+        try:
+            witness = self.search.find(any_of(conditions), comparisons, patience)
+        except UndecidedError as error:
+            raise StalledError(str(error), conditions) from error
+        return (next(c for c in conditions if witness.model(c)), witness) if witness else None
+
+    def look(self, conditions: Sequence[Term], comparisons: Sequence[Comparison]) -> Look:
+        """Most cannot hold, so they are tried together. If that stalls, each gets a short try."""
+        solver, slow = self.search.solver, list[Sequence[Term]]()
+        conditions = [condition for condition in conditions if condition is not FALSE]
+        if len(conditions) <= 1 and not solver.needed_cases:
+            return Look(self._among(conditions, comparisons, None))
+        if len(conditions) != 1:
+            try:
+                patience = _LOOK if solver.needed_cases else _BATCH_PATIENCE
+                return Look(self._among(conditions, comparisons, patience))
+            except StalledError:
+                if solver.is_late():
+                    raise
+        size = -(-len(conditions) // _MOST_PARTS)
+        for part in (conditions[at : at + size] for at in range(0, len(conditions), size)):
+            try:
+                if found := self._among(part, comparisons, _LOOK):
+                    return Look(found)
+            except StalledError as error:
+                slow.append(part)
+                if solver.is_late():
+                    raise StalledError(str(error), slow[0]) from error
+        return Look(None, slow)
+
+    def finish(self, look: Look, comparisons: Sequence[Comparison]) -> Found | None:
+        """It gives the slow parts all the time that they need."""
+        answers = (
+            self.first(part, comparisons) if part[1:] else self._among(part, comparisons, None)
+            for part in look.slow
+        )
+        return look.found or next(filter(None, answers), None)
+
     def first(
         self,
         conditions: Sequence[Term],
         comparisons: Sequence[Comparison] = (),
         patience: float | None = None,
-    ) -> tuple[Term, Witness] | None:
-        """One of the conditions that can hold. Most cannot, so they are tried together first."""
-        conditions = [condition for condition in conditions if condition is not FALSE]
-        may_split = patience is None and len(conditions) > 1
-        try:
-            together = _LOOK if self.search.solver.needed_cases else _BATCH_PATIENCE
-            limit = together if may_split else patience
-            witness = self.search.find(any_of(conditions), comparisons, limit)
-        except UndecidedError as error:
-            if may_split and not self.search.solver.is_late():
-                return self._apart(conditions, comparisons)
-            raise StalledError(str(error), conditions) from error
-        return (next(c for c in conditions if witness.model(c)), witness) if witness else None
-
-    def _apart(
-        self, conditions: Sequence[Term], comparisons: Sequence[Comparison]
-    ) -> tuple[Term, Witness] | None:
-        """A batch that stalls mostly has one hard condition, so all get a look before any waits."""
-        size, slow = -(-len(conditions) // _MOST_PARTS), []
-        for part in (conditions[at : at + size] for at in range(0, len(conditions), size)):
-            try:
-                if found := self.first(part, comparisons, _LOOK):
-                    return found
-            except StalledError as error:
-                slow.append(part)
-                if self.search.solver.is_late():
-                    raise StalledError(str(error), slow[0]) from error
-        return next(filter(None, (self.first(part, comparisons) for part in slow)), None)
+    ) -> Found | None:
+        """One of the conditions that can hold."""
+        if patience is not None:
+            return self._among(conditions, comparisons, patience)
+        return self.finish(self.look(conditions, comparisons), comparisons)
 
     def counterexample(
         self,
@@ -123,6 +150,7 @@ class Case:
     trace: Trace
     claims: StepClaims
     define: Substitution
+    _origins: dict[Term, Term] = field(default_factory=dict)  # of a violation's piece on one way
 
     @cached_property
     def _known(self) -> Substitution:
@@ -156,36 +184,34 @@ class Case:
                 found.setdefault(violation if alone else about, []).append(violation)
         return list(found.values())
 
-    def _first(self, batch: Sequence[Term]) -> tuple[Term, Witness] | None:
+    def look(self, batch: int) -> Look:
         """If a batch stalls on a trace that joins several ways, it is tried on each by itself."""
-        ways = disjuncts(self.trace.condition)
+        violations, ways = self.batches[batch], disjuncts(self.trace.condition)
         if not 1 < len(ways) <= _MOST_WAYS:
-            return self.stage.first(batch, self.comparisons)
+            return self.stage.look(violations, self.comparisons)
         with suppress(UndecidedError):
-            return self.stage.first(batch, self.comparisons, _JOINT_PATIENCE)
+            return Look(self.stage.first(violations, self.comparisons, _JOINT_PATIENCE))
+        slow = list[Sequence[Term]]()
         for way in ways:
-            pieces = [way & violation for violation in batch]
-            try:
-                if found := self.stage.first(pieces, self.comparisons):
-                    return batch[pieces.index(found[0])], found[1]
-            except StalledError as error:
-                whole = [batch[pieces.index(piece)] for piece in error.conditions]
-                raise StalledError(str(error), whole) from error
-        return None
+            pieces = [way & violation for violation in violations]
+            self._origins.update(zip(pieces, violations, strict=True))
+            if (look := self.stage.look(pieces, self.comparisons)).found:
+                return look
+            slow += look.slow
+        return Look(None, slow)
 
-    def failure(self, skipped: int = 0) -> tuple[int, Term, Witness] | None:
-        """Of the first batch that fails, its place, a violation and an example."""
-        for at, batch in list(enumerate(self.batches))[skipped:]:
-            if found := self._first(batch):
-                return at, *found
-        return None
+    def finish(self, look: Look) -> Found | None:
+        found = self.stage.finish(look, self.comparisons)
+        return found and (self._origins.get(found[0], found[0]), found[1])
 
-    def fails(self, batch: int) -> bool:
-        return self._first(self.batches[batch]) is not None
+    def failure(self, skipped: int = 0) -> Found | None:
+        """A violation, of the first batch that fails."""
+        answers = (self.finish(self.look(at)) for at in range(skipped, len(self.batches)))
+        return next(filter(None, answers), None)
 
     def lines(self, violations: Sequence[Term]) -> list[Location]:
-        """Those of the spec that they come from."""
-        own = set(violations)
+        """Those of the spec that they, or their pieces, come from."""
+        own = {self._origins.get(it, it) for it in violations}
         pairs = zip(self.claims.obligations, self.violations, strict=True)
         return sorted({it.where for it, violation in pairs if it.where and violation in own})
 

@@ -4,7 +4,7 @@ A solver stalls on a model of a long walk, though nearly any table shows a fault
 tables are guessed, and short walks tried. Neither proves anything: they only lead to examples.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from random import Random
 
@@ -104,11 +104,12 @@ class _Guess(Model):
             self.chosen.setdefault(point, value)  # a rival may have read it meanwhile
         return self.chosen[point]
 
-    def plain(self) -> Model:
+    def with_values(self, values: Mapping[Term, int]) -> Model:
+        """It makes up no more."""
         points: dict[Function, dict[tuple[int, ...], int]] = {}
         for (function, args), value in self.chosen.items():
             points.setdefault(function, {})[args] = value
-        return Model(points)
+        return Model(points).with_values(values)
 
 
 def _rivals(terms: Sequence[Term]) -> dict[Term, list[Term]]:
@@ -154,6 +155,18 @@ def _beginnings(
     return [example(start & wish) or plain for wish in (usual, small)]
 
 
+def at_a_difference(
+    model: Model, condition: Term, comparisons: Sequence[Comparison]
+) -> Model | None:
+    """The model with the compared bytes at an early place where the condition then holds."""
+    places = [it.witness for it in comparisons]
+    holds = model.function_of(places, condition)
+    for at in range(min(max((it.hi for it in places), default=0) + 1, _MOST_PLACES)):
+        if holds(*(there := {it: min(at, it.hi) for it in places}).values()):
+            return model.with_values(there)
+    return None
+
+
 def guesses(
     condition: Term,
     comparisons: Sequence[Comparison],
@@ -165,13 +178,9 @@ def guesses(
     start, dice, rivals = _without_walk(condition, depths), Random(0), _rivals(list(depths))
     keys = set(subterms(it for it, depth in depths.items() if depth == 2 and _is_read(it)))
     kept = [it for it in subterms([start]) if it.op == "apply" and it in depths and it not in keys]
-    places = [it.witness for it in comparisons if it.witness in depths]
     for model in _beginnings(start, depths, settings, example):
         for style in _STYLES:
             guess = _Guess(dice, style, rivals, model)
             guess.chosen = {(it.param, tuple(map(model, it.args))): model(it) for it in kept}
-            holds = guess.function_of(places, condition)
-            for at in range(min(max((it.hi for it in places), default=0) + 1, _MOST_PLACES)):
-                if holds(*(there := {it: min(at, it.hi) for it in places}).values()):
-                    yield _needed(condition, guess.plain().with_values(there))
-                    break
+            if found := at_a_difference(guess, condition, comparisons):
+                yield _needed(condition, found)
