@@ -3,6 +3,8 @@
 #include "columns.h"
 #include "rows.h"
 
+#include <string.h>
+
 enum { MOST_BYTES = 512, MOST_QUOTED = 48, SHORTEST_ROUTE = 6 };
 
 typedef struct {
@@ -112,12 +114,12 @@ static bool read_prefix(loader *in, row *out) {
   for (; *slash && *slash != '/'; slash++)
     dots += *slash == '.';
   vig_number address = 0, length = 0;
-  bool parsed = *slash && dots == 3;
+  bool parsed = *slash && dots == 3 && !slash[1 + strspn(slash + 1, "0123456789")];
   if (parsed) {
     *slash = '\0';
     parsed = vig_parse_number(VIG_UNIT_IPV4, field, &address) == VIG_PARSED &&
-             vig_parse_number(VIG_UNIT_NUMBER, slash + 1, &length) == VIG_PARSED && length >= 0 &&
-             length <= 32 && *field != '-';
+             vig_parse_number(VIG_UNIT_NUMBER, slash + 1, &length) == VIG_PARSED && length <= 32 &&
+             *field != '-';
     *slash = '/';
   }
   if (!parsed) {

@@ -98,6 +98,10 @@ def test_each_field_is_read_as_its_type_says(load):
             ("routes", f"{prefix} 1", "expected one such as 192.0.2.0/24")
             for prefix in ("10.0.0.0", "10.0.0.0/33", "10.0.0.0/-1", "10/8", "-1.0.0.0/8", "::/0")
         ),
+        *(
+            ("routes", f"10.0.0.0/{length} 1", "expected one such as 192.0.2.0/24")
+            for length in ("0.0.0.15", "0x18", "+8", "8bit", "")
+        ),
     ],
     ids=lambda part: ascii(part)[:30],
 )
