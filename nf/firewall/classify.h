@@ -3,6 +3,7 @@
 #define FIREWALL_CLASSIFY_H
 
 #include <vigil/nf.h>
+#include <vigil/traffic.h>
 
 enum { ECHO_REPLY = 0, ECHO_REQUEST = 8, ECHO6_REQUEST = 128, ECHO6_REPLY = 129 };
 enum { MLD_QUERY = 130, MLD_DONE = 132, MLD2_REPORT = 143 };
@@ -16,16 +17,6 @@ typedef struct {
   uint16_t echo_id;
 } summary;
 
-static inline vig_ip_addr load128(const uint8_t *bytes) {
-  return (vig_ip_addr)vig_load64(bytes) << 64 | vig_load64(bytes + 8);
-}
-
-// Any protocol may lie behind these. ESP is not among them, since what it carries is sealed.
-static inline bool is_extension(uint8_t next) {
-  return next == HOP_BY_HOP || next == 43 || next == 44 || next == 51 || next == 60 ||
-         next == 135 || next == 139 || next == 140 || next == 253 || next == 254;
-}
-
 static inline summary summarise(uint8_t version, const void *network, uint8_t l4_kind,
                                 const void *transport, bool inbound) {
   summary it = {.is = {.version = version, .inbound = inbound, .known = VIG_KNOWN_PROTOCOL}};
@@ -36,10 +27,10 @@ static inline summary summarise(uint8_t version, const void *network, uint8_t l4
     it.is.protocol = ip->next_proto_id;
   } else {
     const vig_ipv6_header *ip = network;
-    it.is.src = load128(ip->src);
-    it.is.dst = load128(ip->dst);
+    it.is.src = vig_load128(ip->src);
+    it.is.dst = vig_load128(ip->dst);
     it.is.protocol = ip->next_proto_id;
-    if (is_extension(ip->next_proto_id))
+    if (vig_ipv6_is_extension(ip->next_proto_id))
       it.is.known = VIG_KNOWN_ADDRESSES;
   }
   if (l4_kind == VIG_L4_TCP || l4_kind == VIG_L4_UDP) {

@@ -21,6 +21,7 @@ from nf_kit import now_at, read_pcap, write_pcap
 from scapy.layers.dns import DNS, DNSQR
 from scapy.layers.inet import ICMP, TCP
 from scapy.layers.inet6 import ICMPv6EchoRequest, IPv6ExtHdrDestOpt
+from scapy.layers.ipsec import AH
 from scapy.layers.l2 import Ether
 
 CAPTURES = ROOT.parent / "shared" / "captures"
@@ -139,6 +140,7 @@ def test_the_firewall_lets_in_replies_and_what_a_rule_allows(tmp_path):
         (6, 0, tcp(HOST, FAR, 25, flags="S")),
         (7, 1, udp(FAR6, HOST6, 53)),
         (8, 0, bytes(ip(HOST6, FAR6) / IPv6ExtHdrDestOpt() / TCP(dport=25))),
+        (9, 0, bytes(ip(HOST6, FAR6) / AH(nh=6, payloadlen=2, icv=bytes(4)) / TCP(dport=25))),
         (7202, 1, passed[1][2]),
     ]
     done = replay("firewall", tmp_path, passed + denied, "--rules", EXAMPLES / "office.txt")

@@ -23,16 +23,10 @@ static inline bool allows(const vig_vector *rules, const vig_traffic *opening) {
   return rule.action == VIG_RULE_ALLOW;
 }
 
-// RFC 8200, 4: options, a route or a fragment. What follows those could be anything.
-static inline bool is_obscured(const vig_traffic *it) {
-  return it->version == 6 &&
-         (it->protocol == 0 || it->protocol == 43 || it->protocol == 44 || it->protocol == 60);
-}
-
 static inline unsigned stateful_firewall(passage *it, const vig_emap *flows,
                                          const vig_vector *rules, const vig_vector *spare,
                                          const vig_vector *eras, vig_time timeout) {
-  if (is_obscured(&it->traffic))
+  if (it->traffic.version == 6 && vig_ipv6_is_extension(it->traffic.protocol))
     return flag(it, DENIED, 0);
   bool inbound = it->pkt->port != 0;
   flow key = flow_of(&it->traffic, inbound);
