@@ -192,6 +192,7 @@ def test_a_claim_that_no_step_reaches_proves_nothing(tmp_path, text):
         (CHANGES_A_COPY, "does too much"),
         (with_lemma("assume(x > 0) or x > 0", "1"), "does too much"),
         ("port = anything(100, 200)", "has a meaning"),
+        ("lemma = anything(1, 2)", "has a meaning"),
         ("def on_a():\n    used[0] = 1", "never runs"),
         ("def a_process():\n    used[0] = ...", "not a number"),
         ('c = node("a\\0")', "cannot read"),

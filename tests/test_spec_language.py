@@ -267,6 +267,7 @@ def write_specs(folder, text):
 TICK = "def nf_tick():\n    assert False"
 # The fault is on the line that ends with `#!`.
 ERRORS = [
+    ("assert (1, 2)._replace() == () #!", "_replace"),
     ("x = 1\nif x #!", "expected ':'"),
     ("while True: #!\n    pass", "`while`"),
     ("x = 1 / 2 #!", "`/`"),

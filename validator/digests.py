@@ -5,7 +5,7 @@ bound there: the term stands for the whole string. No solver takes such a term, 
 unknown number, and two are equal unless their arguments differ somewhere.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 from vigil.validator.buffers import Buffer
@@ -91,8 +91,7 @@ def _copies(model: Model, value: bytes) -> Iterator[tuple[Function, int]]:
 
 
 def _patched(model: Model, function: Function, start: int, value: bytes) -> Model:
-    cells: Mapping[tuple[int, ...], int] = {(start + at,): byte for at, byte in enumerate(value)}
-    return Model(model.points | {function: {**model.points[function], **cells}}, model.rules)
+    return model.with_cells({(function, at): byte for at, byte in enumerate(value, start)})
 
 
 def _with_real_tags(model: Model, real: Model, terms: Sequence[Term]) -> Iterator[Model]:

@@ -14,6 +14,7 @@ from vigil.validator.results import Finding, Verdict
 from vigil.validator.search import Search, Witness
 from vigil.validator.simplest import simplest
 from vigil.validator.stages import Stage, StalledError
+from vigil.validator.tables import redefining
 from vigil.validator.terms import TRUE, Term, any_of
 from vigil.validator.trace import Hazard, Severity, Trace
 
@@ -113,9 +114,7 @@ def _invariants(problem: Problem, simple: bool) -> Finding:
         lasts = cache(partial(_lasts, replace(stage.search, facts=TRUE)))
         kept = set[Term]()
         for trace in stage.exploration.traces:
-            after = Substitution(
-                {f: d for t in trace.tables.values() for f, d in t.defining(t.start).items()}
-            )
+            after = Substitution(redefining(trace.tables.values()))
             runs = trace.condition
             if stage is stages[0] and trace.result is not None:
                 runs &= trace.result

@@ -48,9 +48,9 @@ def with_real_keystream(made_up: Model, real: Model, condition: Term) -> list[Mo
     real = Model(real.points, real.rules | {KEYSTREAM: real_byte})
     if KEYSTREAM not in applications([condition]):
         return [real]  # the step's output may still be encrypted
-    points = {function: dict(cells) for function, cells in real.points.items()}
+    cells = {}
     for byte, stream in _decrypted(condition, made_up):
         key, iv, place = stream.args
         change = made_up(stream) ^ real_byte(real(key), real(iv), made_up(place))
-        points.setdefault(byte.param, {})[made_up(byte.args[0]),] = made_up(byte) ^ change
-    return [Model(points, real.rules), real]
+        cells[byte.param, made_up(byte.args[0])] = made_up(byte) ^ change
+    return [real.with_cells(cells), real]

@@ -21,19 +21,12 @@ def _cells(terms: Sequence[Term], model: Model) -> Iterator[Cell]:
             yield term.param, model(term.args[0])
 
 
-def _with(model: Model, values: dict[Cell, int]) -> Model:
-    points = {function: dict(cells) for function, cells in model.points.items()}
-    for (function, at), value in values.items():
-        points.setdefault(function, {})[at,] = value
-    return Model(points, model.rules)
-
-
 def _mend(model: Model, residue: Term, wanted: int, free: Sequence[Cell]) -> dict[Cell, int]:
     """Values for the two bytes of a word."""
     for function, at in free:
         if at % 2 == 0 and (function, at + 1) in free:
             high, low = (function, at), (function, at + 1)
-            base, plus_one = (summed(_with(model, {high: 0, low: n}))(residue) for n in (0, 1))
+            base, plus_one = (summed(model.with_cells({high: 0, low: n}))(residue) for n in (0, 1))
             if (step := (plus_one - base) % MODULUS) in (1, 256, MODULUS - 1, MODULUS - 256):
                 word = (wanted - base) * pow(step, -1, MODULUS) % MODULUS
                 return {high: word >> 8, low: word & 255}
@@ -60,6 +53,6 @@ def mended(rough: OutlineModel, needed: Sequence[Term]) -> Model:
             # A byte that a condition reads may still have room to change, the later the likelier.
             free = cells - used if rough(residue) else cells
             order = sorted(free - taken, key=lambda cell: (_word_is_in(cell, used), -cell[1]))
-            model = summed(_with(model, _mend(model, residue, rough(residue), order)))
+            model = summed(model.with_cells(_mend(model, residue, rough(residue), order)))
         taken |= cells
     return model

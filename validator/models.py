@@ -153,6 +153,13 @@ class Model:
         points.update((t.param, {(): value}) for t, value in values.items() if not t.is_const)
         return Model(points, self.rules)
 
+    def with_cells(self, cells: Mapping[tuple[Function, int], int]) -> "Model":
+        """The same model, but for these functions of one number at these places."""
+        points = {function: dict(own) for function, own in self.points.items()}
+        for (function, at), value in cells.items():
+            points.setdefault(function, {})[at,] = value
+        return Model(points, self.rules)
+
     def function_of(self, variables: Sequence[Term], root: Term) -> Callable[..., int]:
         """The term's value as these unknown numbers vary. Its digests must not vary."""
         varying, steps = set(variables), []

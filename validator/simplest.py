@@ -21,7 +21,7 @@ from vigil.validator.interface import (
     Interface,
     TableType,
 )
-from vigil.validator.models import Model, applications, subterms
+from vigil.validator.models import applications, subterms
 from vigil.validator.obligations import Comparison
 from vigil.validator.search import Search, Witness
 from vigil.validator.structures import LPM
@@ -109,9 +109,10 @@ def simplest(
             short, found = wished, better
     model = found.model
     for function in (FRAME_BYTE, MESSAGE_BYTE):
-        for place in [at for at, v in model.points.get(function, {}).items() if v][:_MOST_BLANKED]:
-            points = model.points | {function: {**model.points[function], place: 0}}
-            trial = real_sums.summed(Model(points, model.rules))
+        for place in [at for (at,), v in model.points.get(function, {}).items() if v][
+            :_MOST_BLANKED
+        ]:
+            trial = real_sums.summed(model.with_cells({(function, place): 0}))
             model = trial if trial(short.condition & needed) else model
     blank = Witness(with_real_values(model, needed), found.tables)  # which matter more than wishes
     return blank if search.respects(blank, needed, comparisons) else found

@@ -7,7 +7,7 @@ its capacity being small.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Self
@@ -338,3 +338,8 @@ class Total(Table):
             )
 
         return replace(self, lookup=lookup, changed_size=ite(when, any_of(members), self.size))
+
+
+def redefining(tables: Iterable[Table]) -> dict[Function, Callable[..., Term]]:
+    """What turns a term about the tables at a step's start into one about these."""
+    return {name: rule for it in tables for name, rule in it.defining(it.start).items()}

@@ -41,7 +41,7 @@ from vigil.validator.spec.run import Run
 from vigil.validator.spec.statements import Definition
 from vigil.validator.spec.toplevel import COMMON
 from vigil.validator.spec.values import NONE, Value
-from vigil.validator.tables import Contents, Table
+from vigil.validator.tables import Contents, Table, redefining
 from vigil.validator.terms import FALSE, TRUE, Function, Term, any_of, eq
 
 _FEW = 8
@@ -132,7 +132,7 @@ def _move(
         run.reach[where] = run.reach.get(where, FALSE) | when
         if name not in ghosts:
             raise InputError(f"a protocol cannot change {name}", where, "write only to ghosts")
-    changes = {f: d for t in run.tables.values() for f, d in t.defining(t.start).items()}
+    changes = redefining(run.tables.values())
     meanings = replacing(run.named)
     return Move(
         title,
@@ -179,7 +179,7 @@ def _restart(node: Node, scope: Scope, declared: Declared, tables: dict[str, Tab
     scope.names |= dict.fromkeys(STEP_NAMES, STEP_ONLY)
     run = _run(node.name, scope.names.get(handler_name(node, RESTART)), dict(tables), [])
     move = _move(node.name, RESTART, run, declared, TRUE, Substitution({}))
-    changes = {f: d for t in run.tables.values() for f, d in t.defining(t.start).items()}
+    changes = redefining(run.tables.values())
     for kind in (*node.tables.values(), node.clock):
         changes |= _wiped(kind)
     return replace(move, after=Substitution(changes))

@@ -98,7 +98,7 @@ def read_top_level(
     entries = ((n, entry) for n in nodes for entry in (*(b.entry for b in n.behaviours), RESTART))
     handlers = {handler_name(*pair) for pair in entries}
     for name, where in declared.places.items():
-        if name in {*STEP_NAMES, *standard_names(), *handlers, "named", "invariant"}:
+        if name in {*STEP_NAMES, *standard_names(), *handlers, "named", "invariant", "lemma"}:
             raise InputError(f"`{name}` has a meaning of its own", where, "choose another name")
     scope.names |= dict.fromkeys(STEP_NAMES, STEP_ONLY)
     scope.names["named"] = Builtin("named", _named, (1, 1))

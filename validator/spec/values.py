@@ -176,7 +176,7 @@ class Record(Object):
         return self.values
 
     def attribute(self, run: Run, name: str) -> Value:
-        if name == "_replace":
+        if name == "_replace" and self.names:
             return Builtin("_replace", self._replace, (0, 0), takes_names=True)
         if name in self.names:
             return self.values[self.names.index(name)]
