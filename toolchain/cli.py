@@ -13,7 +13,6 @@ from typing import Annotated
 import typer
 from vigil.toolchain import cli_proving
 from vigil.toolchain.cli_options import AsJson, Nf, Wrap
-from vigil.toolchain.completion import naming_nfs
 from vigil.toolchain.ending import finish, interrupted, leave, reason_for
 from vigil.toolchain.image import cli as image_cli
 from vigil.toolchain.locate import locate
@@ -98,8 +97,8 @@ def build_command(
     print(supervise(work, _BUILD_SECONDS))
 
 
-app.command("image", cls=image_cli.WithLists)(naming_nfs(image_cli.image))
-app.command("boot", cls=image_cli.WithLists)(naming_nfs(image_cli.boot))
+app.command("image", cls=image_cli.WithLists)(image_cli.image)
+app.command("boot", cls=image_cli.WithLists)(image_cli.boot)
 
 
 @app.command("fetch-dpdk")

@@ -1,10 +1,8 @@
 """What a shell offers where an NF is named. It loads no part of the prover, so as to be quick."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import get_args
 
 from vigil.toolchain.locate import GRAPH, shipped_names
 from vigil.toolchain.paths import SHIPPED_SPECS
@@ -40,10 +38,3 @@ def nfs_and_protocols(incomplete: str) -> list[str]:
         if _NODE.search(path.read_bytes())
     ]
     return _with_files([*shipped_names(), *protocols], incomplete, (*_NF_SUFFIXES, ".py"))
-
-
-def naming_nfs(command: Callable[..., None]) -> Callable[..., None]:
-    """Has NFs offered for a command's NF and its --wrap."""
-    for name in ("nf", "wrap"):
-        get_args(command.__annotations__[name])[1].autocompletion = nfs
-    return command

@@ -27,12 +27,6 @@ def _calls(function: Ref) -> Iterator[Ref]:
     return filter(llvm.api().IsACallInst, instructions(function))
 
 
-def _mark(module: Ref, function: Ref, attribute: str) -> None:
-    c = llvm.api()
-    made = c.CreateEnumAttribute(c.GetModuleContext(module), llvm.attribute_kind(attribute), 0)
-    c.AddAttributeAtIndex(function, llvm.FUNCTION_INDEX, made)
-
-
 def _copied_types(holder: Ref, count: int, is_call: bool) -> Iterator[Ref]:
     """Of the structs that are passed by value."""
     for index in range(1, count + 1):
@@ -93,7 +87,7 @@ def keep_frames_apart(module: Ref) -> None:
             c.RemoveCallSiteEnumAttribute(call, llvm.FUNCTION_INDEX, always)
         if frames[function]:
             c.RemoveEnumAttributeAtIndex(function, llvm.FUNCTION_INDEX, always)
-            _mark(module, function, "noinline")
+            llvm.add_attribute(function, llvm.FUNCTION_INDEX, "noinline")
 
 
 def _may_inline(function: Ref) -> bool:
@@ -121,4 +115,4 @@ def inline_by_force(module: Ref, roots: Iterable[Ref], others: Iterable[Ref]) ->
     callees = (llvm.api().GetCalledValue(call) for each in left for call in _calls(each))
     if sum(grown[callee] for callee in callees if callee in forced) <= _MOST_GROWTH:
         for function in forced:
-            _mark(module, function, "alwaysinline")
+            llvm.add_attribute(function, llvm.FUNCTION_INDEX, "alwaysinline")

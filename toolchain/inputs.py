@@ -1,15 +1,12 @@
 """The files that a verification reads, or would read if they were there. They may be broken."""
 
 import ast
-import os
-import re
-import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vigil.toolchain.clang import C_FLAGS, find_clang
+from vigil.toolchain.includes import with_headers
 from vigil.toolchain.locate import GRAPH, files_in, locate
 from vigil.toolchain.paths import LIBVIG, SHIPPED_NFS, SHIPPED_SPECS
 from vigil.toolchain.request import Request
@@ -20,8 +17,6 @@ from vigil.validator.spec.source import load
 from vigil.validator.spec.toplevel import COMMON
 
 Stamp = tuple[int, ...] | None
-_CLANG_SECONDS = 20
-_MAKE_WORD = re.compile(rb"(?:\\[ #]|\S)+")
 _BAD = (InputError, OSError, RuntimeError, ValueError)  # the verification itself will say why
 
 
@@ -52,14 +47,9 @@ def stamps(paths: Iterable[Path]) -> dict[Path, Stamp]:
 
 def _headers(source: Path) -> list[Path]:
     """clang names a missing header as it is written, so it may belong beside any of the others."""
-    rule = b""
-    with suppress(subprocess.TimeoutExpired, *_BAD):
-        command = [find_clang(), *C_FLAGS, "-MM", "-MG", "-MT", "nf", "-w", "-xc", str(source)]
-        rule = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_CLANG_SECONDS
-        ).stdout
-    words = _MAKE_WORD.findall(rule.replace(b"\\\n", b" "))[1:]
-    paths = [Path(os.fsdecode(re.sub(rb"\\([ #])|\$(\$)", rb"\1\2", word))) for word in words]
+    paths = []
+    with suppress(*_BAD):
+        paths = with_headers(source, may_be_broken=True)
     own = [it for it in (source, *paths) if it.is_absolute() and not it.is_relative_to(LIBVIG)]
     folders = dict.fromkeys(path.parent for path in own)
     return list(dict.fromkeys(folder / path for path in paths for folder in folders))

@@ -104,3 +104,8 @@ class Global:
 class Module:
     functions: dict[str, Function] = field(default_factory=dict)
     globals: dict[str, Global] = field(default_factory=dict)
+
+
+def store_size(type_: Type) -> int:
+    """An i24 takes up four bytes, but an access to it reaches only three."""
+    return (type_.width + 7) // 8 if type_.kind == "int" else type_.size

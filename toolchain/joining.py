@@ -15,7 +15,7 @@ def join(bitcodes: Iterable[bytes], exports: Mapping[str, str]) -> bytes:
     hidden. It is not optimised, and makes the optimiser no promises."""
     c = llvm.api()
     with linked(bitcodes) as module:
-        for symbol in [*llvm.walk(module, "Function"), *llvm.walk(module, "Global")]:
+        for symbol in llvm.symbols(module):
             name = llvm.name_of(symbol)
             if name in exports and not c.IsDeclaration(symbol):
                 c.SetValueName2(symbol, exports[name].encode(), len(exports[name]))

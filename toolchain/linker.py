@@ -47,10 +47,6 @@ def link(bitcodes: Sequence[bytes], first_file: Location) -> Linked:
         return Linked(contents, text, bitcode_of(module))
 
 
-def _symbols(module: Ref) -> list[Ref]:
-    return [*llvm.walk(module, "Function"), *llvm.walk(module, "Global")]
-
-
 def _calls(function: Ref) -> Iterator[Ref]:
     for block in llvm.walk(function, "BasicBlock"):
         for instruction in llvm.walk(block, "Instruction"):
@@ -72,9 +68,9 @@ def _refuse_side_doors(module: Ref, text: str, first_file: Location) -> None:
         raise refuse("an alias or ifunc attribute")
     # `#pragma clang section` gives globals attributes, which the C API has no way to read.
     if placed := re.search(r"^@(.+?) = .* #\d+$", text, re.M):
-        named = (s for s in _symbols(module) if llvm.name_of(s) == placed[1])
+        named = (s for s in llvm.symbols(module) if llvm.name_of(s) == placed[1])
         raise refuse("a section attribute", next(map(source_location, named), None))
-    for symbol in _symbols(module):
+    for symbol in llvm.symbols(module):
         name = llvm.name_of(symbol)
         if name.startswith(_DECLARED) and not c.IsDeclaration(symbol):
             # The proof would take it for the declared one, and the build for the NF's own.
@@ -119,7 +115,7 @@ def drop_promises(module: Ref) -> None:
 def _hide_names(module: Ref) -> None:
     """Otherwise an NF's own `memcpy` or `rte_eth_rx_burst` would replace the real one."""
     c = llvm.api()
-    for symbol in _symbols(module):
+    for symbol in llvm.symbols(module):
         name = llvm.name_of(symbol)
         if c.IsDeclaration(symbol) or name in ("llvm.used", "llvm.compiler.used"):
             continue

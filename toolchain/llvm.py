@@ -61,7 +61,7 @@ _SIGNATURES = {
         GetNumIndices IsDeclaration IsGlobalConstant GetDebugLocLine GetDebugLocColumn
         GetFunctionCallConv GetInstructionCallConv IsFunctionVarArg CountParams IsStringAttribute
         GetEnumAttributeKind GetPointerAddressSpace TypeIsSized IsConstantString GetIntrinsicID
-        GetLinkage StripModuleDebugInfo GetVolatile GetAtomicRMWBinOp GetFCmpPredicate
+        GetLinkage StripModuleDebugInfo GetVolatile GetAtomicRMWBinOp
         GetUnnamedAddress DILocationGetLine DILocationGetColumn""",
     "upp": "LinkModules2",
     "uppp": "ParseBitcodeInContext2",
@@ -137,6 +137,16 @@ def owned_text(start: Ref) -> str:
 @cache
 def attribute_kind(name: str) -> int:
     return int(api().GetEnumAttributeKindForName(name.encode(), len(name)))
+
+
+def add_attribute(function: Ref, index: int, name: str, value: int = 0) -> None:
+    c = api()
+    made = c.CreateEnumAttribute(c.GetTypeContext(c.TypeOf(function)), attribute_kind(name), value)
+    c.AddAttributeAtIndex(function, index, made)
+
+
+def symbols(module: Ref) -> list[Ref]:
+    return [*walk(module, "Function"), *walk(module, "Global")]
 
 
 def attributes(holder: Ref, index: int, is_call: bool) -> dict[int, Ref]:

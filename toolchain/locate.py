@@ -43,6 +43,11 @@ def _of_graph(path: Path) -> NfSource:
     return NfSource(name, (folder / C_FILE,), (folder / SPEC, *specs))
 
 
+def shipped(name: str) -> NfSource:
+    """Whatever lies in the working folder."""
+    return locate(str(SHIPPED_NFS / name))
+
+
 def locate(text: str) -> NfSource:
     """A graph, a C file or a folder of them, if one has that name; otherwise a shipped NF."""
     try:

@@ -9,6 +9,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from vigil.toolchain.locate import GRAPH
+from vigil.toolchain.orderly import STOPS
 from vigil.validator.errors import InputError
 
 _OF_SOURCES = (".c", ".h", ".py", GRAPH)
@@ -29,7 +30,7 @@ def is_same(one: Path, other: Path) -> bool:
 def _draft_in(folder: Path) -> Iterator[Path]:
     """Signals wait, so that none is left behind."""
     draft = folder / f".vigil-{uuid4().hex}"
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
     try:
         draft.touch(exist_ok=False)
         yield draft

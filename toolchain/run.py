@@ -5,7 +5,7 @@ import subprocess
 
 from vigil.toolchain.build import build
 from vigil.toolchain.locate import locate
-from vigil.toolchain.orderly import STOPS
+from vigil.toolchain.orderly import handling
 from vigil.toolchain.program import Program, compile_nf
 from vigil.toolchain.wrap import only_inner
 from vigil.validator.errors import InputError
@@ -43,13 +43,6 @@ def run(program: Program, arguments: list[str]) -> int:
             f"cannot run {executable}: {error.strerror}",
             remedy="remove that file, or set VIGIL_CACHE to a folder that allows programs",
         ) from error
-    previous = {
-        number: signal.signal(number, lambda received, _: child.send_signal(received))
-        for number in STOPS
-    }
-    try:
+    with handling(child.send_signal):
         status = child.wait()
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
     return status if status >= 0 else 128 - status

@@ -14,6 +14,7 @@ from typing import NoReturn
 from vigil.toolchain import forks
 from vigil.toolchain.ending import interrupted, tell
 from vigil.toolchain.inputs import Inputs, Stamp, stamps
+from vigil.toolchain.orderly import STOPS
 from vigil.toolchain.report_data import BAD_INPUT
 from vigil.toolchain.report_rows import short
 
@@ -65,7 +66,7 @@ def keep_running(run: Callable[[], object], find: Callable[[], list[Inputs]]) ->
         stop()
         interrupted(number)
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOPS:
         signal.signal(number, end)
     seen = _look(find, _Seen({}, {}))
     running.append(forks.start(run))

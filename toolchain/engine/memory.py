@@ -32,10 +32,6 @@ CELL_BITS, POINTER_SIZE = 32, 8
 _ALIGNMENT = "use memcpy or a packed struct: pkt->data is aligned only to 2"
 
 
-def store_size(type_: ir.Type) -> int:
-    return (type_.width + 7) // 8 if type_.kind == "int" else type_.size
-
-
 @dataclass
 class Restriction:
     """The accesses to a `restrict` pointer's object, through it and otherwise."""
@@ -169,7 +165,7 @@ class Memory:
         return replace(pointer, offset=offset, array=array)
 
     def load(self, state: State, pointer: Pointer, type_: ir.Type, align: int) -> Value:
-        target, contents = self.access(state, pointer, store_size(type_), False, align)
+        target, contents = self.access(state, pointer, ir.store_size(type_), False, align)
         value = self._read(state, target, contents, pointer.offset, type_)
         return state.path.narrow(value) if isinstance(value, Term) else value
 
@@ -225,7 +221,7 @@ class Memory:
     def store(
         self, state: State, pointer: Pointer, type_: ir.Type, value: Value, align: int
     ) -> None:
-        target, contents = self.access(state, pointer, store_size(type_), True, align)
+        target, contents = self.access(state, pointer, ir.store_size(type_), True, align)
         state.memory[target] = self.written(state, target, contents, pointer.offset, type_, value)
 
     def written(
@@ -241,7 +237,7 @@ class Memory:
             for at, member, part in zip(type_.offsets, type_.members, value, strict=True):
                 old = self.written(state, target, old, offset + at, member, part)
             return old
-        size, (known, mask) = store_size(type_), split(value)
+        size, (known, mask) = ir.store_size(type_), split(value)
         if isinstance(known, Pointer):
             word, shadow = FALSE, self._pointer_word(target, self.machine.pointer(state, value))
         elif type_.kind in ("int", "ptr") and type_.width % 8 == 0:

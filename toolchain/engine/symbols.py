@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container
 
 from vigil.toolchain import ir
-from vigil.toolchain.engine.memory import CELL_BITS, Memory, store_size
+from vigil.toolchain.engine.memory import CELL_BITS, Memory
 from vigil.toolchain.engine.state import Contents, State
 from vigil.toolchain.engine.values import NULL, UNSET, Kind, Object, Pointer, Value
 from vigil.validator.bits import wrap
@@ -93,7 +93,7 @@ class Symbols:
             case ir.Constant("zero"):
                 pass
             case ir.Constant("int", type_):
-                size = store_size(type_)
+                size = ir.store_size(type_)
                 data[at : at + size] = value.value.to_bytes(size, "little")
             case ir.Constant("bytes"):
                 data[at : at + len(value.data)] = value.data

@@ -53,7 +53,7 @@ void predict_absent(const vig_table *table, byte_string key);
 void predict_entry(const vig_table *table, entry row);
 void predict_size(const vig_table *table, uint32_t size);
 
-// For preconditions.c.
+// For table_preconditions.c.
 const declaration *declared(const vig_table *table);
 void arrange_index(const vig_table *table, const void *key);
 void arrange_members(const vig_table *table, const uint64_t *ids, uint64_t count);

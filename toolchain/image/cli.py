@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
+from vigil.toolchain import completion
+from vigil.toolchain.cli_options import Nf, Wrap
 from vigil.toolchain.image import qemu
 
 _LISTS = ("--in", "--iface", "--set", "--table")
@@ -46,7 +48,6 @@ Words = list[str] | None
 Ports = Annotated[int | None, typer.Option(metavar="N", min=1, help="The NICs that lead outside.")]
 Settings = Annotated[Words, _many("--set", "NAME=VALUE", "Change a setting.")]
 Tables = Annotated[Words, _many("--table", "NAME=FILE", "Fill a table from a file.")]
-Wrap = Annotated[Words, _many("--wrap", "INNER", "An NF that this one wraps.")]
 LinkKey = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Add a NIC for the link, with this key.")
 ]
@@ -58,7 +59,7 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Reuse no earlier proo
 
 
 def image(
-    nf: Annotated[str, typer.Argument(metavar="NF", help="A C file, a folder, or a shipped name.")],
+    nf: Nf,
     nic: Annotated[
         Nic, typer.Option(case_sensitive=False, help="e1000 and e1000e are one driver.")
     ] = Nic.E1000,
@@ -93,7 +94,12 @@ def image(
 
 
 def boot(
-    nf: Annotated[str, typer.Argument(metavar="NF", help="An NF, or an ISO from `vigil image`.")],
+    nf: Annotated[
+        str,
+        typer.Argument(
+            metavar="NF", help="An NF, or an ISO from `vigil image`.", autocompletion=completion.nfs
+        ),
+    ],
     inputs: Annotated[Words, _many("--in", "PORT=FILE", "Replay a capture into a port.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="For what ports send.")] = None,
     real_time: Annotated[

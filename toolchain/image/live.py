@@ -1,6 +1,5 @@
 """Carries frames between Linux interfaces and a booted image, until a signal stops it."""
 
-import signal
 import sys
 import threading
 from collections import Counter
@@ -12,7 +11,7 @@ from vigil.toolchain.image.interfaces import Interface
 from vigil.toolchain.image.iso import Label
 from vigil.toolchain.image.machine import Machine, boot
 from vigil.toolchain.image.qemu import Hardware
-from vigil.toolchain.orderly import STOPS
+from vigil.toolchain.orderly import handling
 from vigil.toolchain.report_rows import print_rows
 from vigil.validator.interface import MAX_FRAME
 
@@ -77,16 +76,12 @@ def run(
     machine.on_frame = send
     boot(machine)
     stop = threading.Event()
-    before = [signal.signal(number, lambda *_: stop.set()) for number in STOPS]
-    try:
+    with handling(lambda _: stop.set()):
         for cable in cables.values():
             cable.listen()
         _announce(label, cables, hardware)
         while not stop.is_set():
             _forward(machine, label, cables, own)
-    finally:
-        for number, handler in zip(STOPS, before, strict=True):
-            signal.signal(number, handler)
     counters = machine.counters()
     missed = {f"{_name(label, nic)}.missed": cable.missed() for nic, cable in cables.items()}
     missed.pop("link.missed", None)  # what the link loses, it sends again

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 import subprocess
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -14,12 +13,13 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from vigil.toolchain import proofs
-from vigil.toolchain.clang import C_FLAGS, find_clang
+from vigil.toolchain.clang import find_clang
 from vigil.toolchain.image import dpdk, tools
 from vigil.toolchain.image.kernel import command_line, trusted_sources
 from vigil.toolchain.image.recipe import Recipe
 from vigil.toolchain.image.stack import Stack, box_sources
 from vigil.toolchain.image.units import sha256
+from vigil.toolchain.includes import with_headers
 from vigil.toolchain.native_tools import native_requirements
 from vigil.toolchain.paths import LIBVIG, ROOT, SHIPPED_NFS, SHIPPED_SPECS
 from vigil.toolchain.program import Program
@@ -55,13 +55,7 @@ def _hashes(paths: Iterable[Path], home: Path) -> dict[str, str]:
 
 def source_files(program: Program) -> list[Path]:
     """Its C files, and the headers that they include, but for the system's."""
-    found = []
-    for file in program.source.files:
-        command = [find_clang(), *C_FLAGS, "-MM", "-MT", "nf", "-x", "c", str(file)]
-        rule = os.fsdecode(subprocess.run(command, capture_output=True).stdout)
-        words = re.findall(r"(?:\\[ #]|[^ \n])+", rule.replace("\\\n", " "))[2:]
-        found += [file, *(Path(re.sub(r"\\([ #])|\$(\$)", r"\1\2", word)) for word in words)]
-    return found
+    return [path for file in program.source.files for path in (file, *with_headers(file)[1:])]
 
 
 def describe(program: Program, with_specs: bool) -> Data:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from vigil.toolchain import llvm
+from vigil.toolchain.engine.intrinsics import intrinsic_family
 from vigil.toolchain.inlining import instructions
 from vigil.toolchain.klee.faults import NUMBERED
 from vigil.toolchain.llvm import Ref
@@ -43,9 +44,7 @@ def callee_name(instruction: Ref) -> str:
 
 def intrinsic_of(instruction: Ref) -> str:
     """A call of llvm.memcpy.p0.p0.i64 gives memcpy, and any other instruction nothing."""
-    first, *parts = callee_name(instruction).split(".")
-    plain = (part for part in parts if not (part[:1] in "ip" and part[1:].isdigit()))
-    return ".".join(plain) if first == "llvm" else ""
+    return intrinsic_family(name) if (name := callee_name(instruction)).startswith("llvm.") else ""
 
 
 def rename(value: Ref, name: str) -> None:

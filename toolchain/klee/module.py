@@ -38,7 +38,7 @@ class Prepared:
 def _hide(module: Ref, entries: list[Ref]) -> None:
     """Only the entry points stay. No name of the NF's is left for KLEE to print."""
     c = llvm.api()
-    for symbol in [*llvm.walk(module, "Function"), *llvm.walk(module, "Global")]:
+    for symbol in llvm.symbols(module):
         if symbol not in entries and not c.IsDeclaration(symbol):
             rename(symbol, "nf.own")
             c.SetLinkage(symbol, llvm.INTERNAL)

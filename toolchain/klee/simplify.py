@@ -148,27 +148,21 @@ def _hoist(editor: Editor, block: Ref) -> bool:
     return moved
 
 
-def _mark(function: Ref, index: int, attribute: str, value: int = 0) -> None:
-    c = llvm.api()
-    context = c.GetTypeContext(c.TypeOf(function))
-    made = c.CreateEnumAttribute(context, llvm.attribute_kind(attribute), value)
-    c.AddAttributeAtIndex(function, index, made)
-
-
 def simplify(editor: Editor, entries: list[Ref], provided: Container[str]) -> None:
     c, module = llvm.api(), editor.module
     _bind_undefined(editor, provided)
     for function in llvm.walk(module, "Function"):
         if not c.IsDeclaration(function):
             _copy_arguments(editor, function)
-            _mark(function, llvm.FUNCTION_INDEX, "null_pointer_is_valid")  # so its use is kept
+            # So that a use of null is kept.
+            llvm.add_attribute(function, llvm.FUNCTION_INDEX, "null_pointer_is_valid")
     for instruction in editor.instructions():
         _expose(editor, instruction)
     refuse_what_klee_gets_wrong(editor)
     for entry in entries:  # the host gives it a descriptor, but the NF may give it anything
         if is_pointer(c.GetFirstParam(entry)) and not c.GetFirstUse(entry):
-            _mark(entry, 1, "dereferenceable", _DESCRIPTOR_SIZE)
-            _mark(entry, 1, "align", _DESCRIPTOR_ALIGN)
+            llvm.add_attribute(entry, 1, "dereferenceable", _DESCRIPTOR_SIZE)
+            llvm.add_attribute(entry, 1, "align", _DESCRIPTOR_ALIGN)
     inline_by_force(module, entries, ())
     run_passes(module, _INLINE)
     for _ in range(_MOST_ROUNDS):

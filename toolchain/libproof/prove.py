@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from vigil.toolchain import ir, llvm
-from vigil.toolchain.bitcode import parse
+from vigil.toolchain.bitcode import linked
 from vigil.toolchain.clang import compile_c
 from vigil.toolchain.contracts import signature
 from vigil.toolchain.engine.machine import PathEndsError
@@ -57,7 +57,6 @@ class Outcome:
     verdict: Verdict
     reason: str
     where: Location | None
-    goals: int
     seconds: float
     assumption: str = ""  # what stands in for a proof that is not tried
 
@@ -78,11 +77,8 @@ def _has_intrinsics(file: Path) -> bool:
 
 def _unsealed(bitcode: bytes) -> ir.Module:
     """Good only for its functions' names and types."""
-    context = llvm.api().ContextCreate()
-    try:
-        return read_module(context, parse(context, bitcode))
-    finally:
-        llvm.api().ContextDispose(context)
+    with linked([bitcode]) as module:
+        return read_module(llvm.api().GetModuleContext(module), module)
 
 
 @cache
@@ -205,13 +201,13 @@ def _batches(goals: Sequence[Goal]) -> Iterator[list[Goal]]:
 def prove_task(task: Task, seed: int) -> Outcome:
     started, solver = time.monotonic(), Solver(_SECONDS, seed)
     proved: set[tuple[object, ...]] = set()
-    count, runs = 0, False
+    runs = False
 
     def outcome(verdict: Verdict, reason: str = "", goal: Goal | None = None) -> Outcome:
         reason, where = (
             (f"{reason}: {goal.clause.name}", goal.clause.where) if goal else (reason, None)
         )
-        return Outcome(task, verdict, reason, where, count, time.monotonic() - started)
+        return Outcome(task, verdict, reason, where, time.monotonic() - started)
 
     batch: list[Goal] = []
     try:
@@ -230,7 +226,6 @@ def prove_task(task: Task, seed: int) -> Outcome:
                     goal = next((goal for goal in batch if not model(goal.clause.body)), batch[0])
                     return outcome(Verdict.REFUTED, "this is false", goal)
                 proved.add(key)
-                count += len(batch)
             batch, ends = [], any_of(state.path.term for state in states)
             if not is_whole:
                 raise UndecidedError("a path ended before all the goals were made")

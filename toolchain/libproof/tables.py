@@ -219,7 +219,7 @@ def _any_table(verifier: TableVerifier, structure: Structure) -> State:
 def prove_creation(
     verifier: TableVerifier, function: ir.Function, structures: list[Structure]
 ) -> list[State]:
-    """It makes the invariant true of a new table. And from the invariant, the lemmas follow."""
+    """It makes the invariant true of a new table."""
     if function.signature != "void (ptr, i64)":
         raise UndecidedError(f"{function.name} has the wrong type")
     start = verifier.start(True, _lifetimes(structures[0]))
@@ -243,6 +243,7 @@ def prove_creation(
 
 
 def prove_lemmas(verifier: TableVerifier, structures: list[Structure]) -> list[State]:
+    """They follow from the invariant."""
     state, verifier.small = _any_table(verifier, structures[0]), CAPACITY <= _SMALL
     for kind in map(table_type, structures):
         for clause in Abstraction(verifier, kind, state).lemmas(_any_key(kind)):

@@ -17,7 +17,7 @@ from vigil.toolchain.mutate.report import UNCOUNTED, mutation_data
 from vigil.toolchain.mutate.text import File
 from vigil.toolchain.mutate.trial import Fate, Original, violations
 from vigil.toolchain.mutate.workers import Result, results
-from vigil.toolchain.orderly import STOPS
+from vigil.toolchain.orderly import STOPS, handling
 from vigil.toolchain.program import compile_nf
 from vigil.toolchain.report_data import Data, report_data
 from vigil.toolchain.supervise import supervise
@@ -47,12 +47,8 @@ def _catching_signals() -> Iterator[list[int]]:
     """Notes the signals that ask us to stop, so that the workers can be ended first."""
     caught: list[int] = []
     heeded = (stop for stop in STOPS if signal.getsignal(stop) != signal.SIG_IGN)
-    before = {stop: signal.signal(stop, lambda n, _: caught.append(n)) for stop in heeded}
-    try:
+    with handling(caught.append, heeded):
         yield caught
-    finally:
-        for stop, handler in before.items():
-            signal.signal(stop, handler)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NoReturn
 
+from vigil.toolchain import forks
 from vigil.toolchain.ending import reason_for
 from vigil.toolchain.mutate.fingerprint import fingerprint
 from vigil.toolchain.mutate.mutants import Mutant
@@ -90,12 +91,12 @@ def _work(original: Original, mutant: Mutant, scratch: Path, pipe: Connection) -
 
 def _start(original: Original, mutant: Mutant, scratch: Path) -> _Worker:
     ours, theirs = Pipe()
-    if (pid := os.fork()) == 0:
-        os.setpgid(0, 0)
+
+    def work() -> None:
         ours.close()
         _work(original, mutant, scratch, theirs)
-    with suppress(OSError):  # it is set on both sides, since either may run first
-        os.setpgid(pid, pid)
+
+    pid = forks.start(work)
     theirs.close()
     return _Worker(mutant, pid, ours)
 

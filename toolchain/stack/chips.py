@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from vigil.toolchain.stack.values import FaultError
-
-SECOND = 10**9
+from vigil.toolchain.values import SECOND
 
 
 def _unknown(what: str, port: int) -> FaultError:
@@ -21,15 +20,12 @@ class Uart:
 
     ports = range(0x3F8, 0x3FE)
     sent: bytearray = field(default_factory=bytearray)
-    typed: bytearray = field(default_factory=bytearray)
     _line: int = 0
     _divisor: list[int] = field(default_factory=lambda: [0, 0])
 
     def read(self, port: int, now: int) -> int:
         if port == 0x3FD:
-            return 0x60 | bool(self.typed)
-        if port == 0x3F8 and self.typed and not self._line & 0x80:
-            return self.typed.pop(0)
+            return 0x60
         raise _unknown("UART", port)
 
     def write(self, port: int, value: int, now: int) -> None:

@@ -50,7 +50,7 @@ class _Reader(Reader):
             return replace(found, op="unsupported", name="inline assembly")
         if opcode in (_LOAD, _STORE):
             if c.GetOrdering(ref) and found.operands and not self._has_promise(ref):
-                found = replace(found, op=self.opcodes[opcode], flags=found.flags | {"atomic"})
+                found = replace(found, op=self.opcodes[opcode])
             return replace(found, flags=found.flags | {"volatile"}) if c.GetVolatile(ref) else found
         if found.op == "fence" and c.GetOrdering(ref) == _ACQUIRE:
             return replace(found, flags=frozenset({"acquire"}))

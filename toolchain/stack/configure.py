@@ -190,7 +190,6 @@ def configure(
     command_line: str,
     modules: Sequence[tuple[str, bytes]],
     deadline: float,
-    board: Board | None = None,
     box: Box = Box.NONE,
 ) -> Concrete:
     """It also runs vig_print_nf_counters, the one other function that reads an NF's description.
@@ -199,7 +198,7 @@ def configure(
     """
     code = Code([stack_bitcode, *nf_side(program, inner, box)])
     code.layouts = declared_layouts()  # the module's own take longer to read than all this run
-    m, board = _Machine(code, deadline), board or Board()
+    m, board = _Machine(code, deadline), Board()
     board.attach(m)
     boot = run_configure(m, command_line, shortened(modules))
     _check(m, boot, shape, program, inner)

@@ -120,7 +120,7 @@ class Machine(ABC):
 
     def load_as(self, place: Value, type_: ir.Type, align: int, volatile: bool) -> Value:
         if type_.kind == "int" and type_.size <= WORD:
-            value = self.load(place, _stored_size(type_), align, volatile)
+            value = self.load(place, ir.store_size(type_), align, volatile)
             if type_.width % 8 and not (isinstance(value, int) and value >> type_.width == 0):
                 raise UndecidedError(f"the prover cannot load an unknown {type_.text}")
             return self.address(value) if type(value) is Pointer else value
@@ -137,7 +137,7 @@ class Machine(ABC):
         self, place: Value, type_: ir.Type, value: Value, align: int, volatile: bool
     ) -> None:
         if type_.kind in ("int", "ptr") and type_.size <= WORD:
-            self.store(place, _stored_size(type_), value, align, volatile)
+            self.store(place, ir.store_size(type_), value, align, volatile)
             return
         for index, (at, part) in enumerate(_parts(type_)):
             inner = (
@@ -233,11 +233,6 @@ def pointer(value: Value) -> Pointer:
     raise FaultError("goes through a null pointer" if value == 0 else "goes through a wild pointer")
 
 
-def _stored_size(type_: ir.Type) -> int:
-    """An i24 takes up four bytes, but an access to it reaches only three."""
-    return -(-type_.width // 8) if type_.kind == "int" else type_.size
-
-
 def _passed_size(site: ir.Instruction | None, at: int) -> int:
     """Of a variadic argument. The rest of its word is unset."""
     if site is None:
@@ -245,7 +240,7 @@ def _passed_size(site: ir.Instruction | None, at: int) -> int:
     type_ = site.operand_types[at]
     if type_.kind not in ("int", "ptr") or type_.size > WORD or "byval" in site.signature:
         raise UndecidedError(f"{site.where}: the prover knows only words as further arguments")
-    return _stored_size(type_)
+    return ir.store_size(type_)
 
 
 def _parts(type_: ir.Type) -> list[tuple[int, ir.Type]]:

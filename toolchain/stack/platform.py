@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
+from vigil.toolchain.image.console import FATAL
 from vigil.toolchain.image.stack import Shape
 from vigil.toolchain.nics.interface import Nic, RejectedError
 from vigil.toolchain.nics.models import Factory
-from vigil.toolchain.stack.chips import SECOND, Pit, Rtc, Uart
+from vigil.toolchain.stack.chips import Pit, Rtc, Uart
 from vigil.toolchain.stack.code import Code
 from vigil.toolchain.stack.concrete import Concrete
 from vigil.toolchain.stack.contracts import any_nf, bearssl
@@ -18,8 +19,8 @@ from vigil.toolchain.stack.contracts.link import RATE
 from vigil.toolchain.stack.layouts import View
 from vigil.toolchain.stack.machine import pointer
 from vigil.toolchain.stack.values import JUNK, Block, FaultError, Pointer, Value
+from vigil.toolchain.values import SECOND
 
-FATAL = "nfos: fatal: "
 _PORT_NANOSECONDS = 1000
 _FEATURES = sum(1 << bit for bit in (0, 1, 9, 13, 19, 20, 23, 25, 30))  # x86-64-v2, AES, RDRAND
 _NONE, _LARGEST_ALIGNMENT = 0xFFFF_FFFF, 2 << 20
@@ -166,15 +167,11 @@ class Started:
     nics: list[Nic]
     bars: list[Block]
     arguments: Sequence[Value]  # of vig_run
-    console: str
-    board: Board
 
 
-def start_up(
-    code: Code, shape: Shape, model_factory: Factory, deadline: float, board: Board | None = None
-) -> Started:
+def start_up(code: Code, shape: Shape, model_factory: Factory, deadline: float) -> Started:
     """Runs vig_main up to the entry of vig_run, but for vig_configure."""
-    m, board = Concrete(code, deadline), board or Board()
+    m, board = Concrete(code, deadline), Board()
     board.attach(m)
     m.hooks |= bearssl.HOOKS
     any_nf.define_names(code, shape.wrapped)
@@ -210,5 +207,5 @@ def start_up(
         if unused := [nic.name for place, nic in board.nics.items() if place not in board.bars]:
             raise FaultError(f"start-up leaves a {unused[0]} unused") from None
         bars = [board.bars[place] for place in places]
-        return Started(m, list(board.nics.values()), bars, arrived.args, board.console, board)
+        return Started(m, list(board.nics.values()), bars, arrived.args)
     raise FaultError("vig_main returns")

@@ -45,7 +45,6 @@ class Part:
     reason: str = ""
     failure: Failure | None = None
     paths: int = 1
-    seconds: float = 0
     lines: frozenset[Line] = field(default=frozenset(), repr=False)  # that it ran
     names: frozenset[str] = field(default=frozenset(), repr=False)  # of the variables that it used
 
@@ -60,7 +59,6 @@ def variables_used(code: Code) -> frozenset[str]:
 
 
 def attempt(subject: str, work: Callable[[], tuple[Failure | None, int]]) -> Part:
-    started = time.monotonic()
     try:
         failure, count = work()
     except FaultError as fault:
@@ -68,7 +66,7 @@ def attempt(subject: str, work: Callable[[], tuple[Failure | None, int]]) -> Par
     except UndecidedError as error:
         return Part(subject, Verdict.UNDECIDED, str(error))
     verdict, reason = (Verdict.REFUTED, failure.message) if failure else (Verdict.PROVED, "")
-    return Part(subject, verdict, reason, failure, count, time.monotonic() - started)
+    return Part(subject, verdict, reason, failure, count)
 
 
 # CPython maps and unmaps memory whenever its stack crosses the end of a 16 KiB chunk, and an
