@@ -23,6 +23,14 @@ class CheckFailed(Exception):
     """A side did not do its job, so there are no figures."""
 
 
+def output_of(words: Sequence[str | Path], subject: object) -> str:
+    done = subprocess.run(words, capture_output=True, text=True)
+    if done.returncode != 0:
+        why = done.stderr.strip().removeprefix("error: ") or f"its status was {done.returncode}"
+        raise CheckFailed(f"{subject}: {why}")
+    return done.stdout
+
+
 @dataclass(frozen=True)
 class Case:
     nf: str
@@ -119,12 +127,8 @@ def command(
 
 def _samples(case: Case, words: Sequence[str]) -> dict[str, dict[str, list[Any]]]:
     """By what they are of, and then by side."""
-    done = subprocess.run(words, capture_output=True, text=True)
-    if done.returncode != 0:
-        why = done.stderr.strip().removeprefix("error: ") or f"its status was {done.returncode}"
-        raise CheckFailed(f"{case}: {why}")
     samples: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    for line in map(json.loads, done.stdout.splitlines()):
+    for line in map(json.loads, output_of(words, case).splitlines()):
         side = line.pop("side")
         for kind, value in line.items():
             samples[kind][side].append(value)

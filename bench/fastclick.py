@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from vigil.toolchain import pcap
 from vigil.validator.errors import InputError
 
 from bench import dataplane
@@ -155,8 +156,7 @@ def _write_capture(path: Path, packets: Iterable[Packet]) -> None:
 
 
 def _read_capture(path: Path) -> list[bytes]:
-    data = path.read_bytes()
-    return [data[at + 16 : at + 16 + FRAME] for at in range(24, len(data), 16 + FRAME)]
+    return [frame for _, frame, _ in pcap.read(path)]
 
 
 def _mended(data: bytes) -> bytes:

@@ -2,14 +2,13 @@
 
 import json
 import os
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench.dataplane import CheckFailed, Spread
+from bench.dataplane import CheckFailed, Spread, output_of
 from bench.flows import Traffic
 from bench.prover import VIGIL
 
@@ -17,12 +16,7 @@ FLOWS, _MOVES, _RATES = 10_000, 10, (10_000, 50_000)
 
 
 def _command(state: Path, *words: str) -> str:
-    done = subprocess.run(
-        [VIGIL, "sblocks", *words, "--state", state], capture_output=True, text=True
-    )
-    if done.returncode:
-        raise CheckFailed(f"`vigil sblocks {words[0]}` failed: {done.stderr.strip()}")
-    return done.stdout
+    return output_of([VIGIL, "sblocks", *words, "--state", state], f"`vigil sblocks {words[0]}`")
 
 
 def _row(state: Path, name: str, rate: int) -> list[str]:

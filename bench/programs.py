@@ -7,9 +7,9 @@ from pathlib import Path
 from vigil.toolchain.build import Main, build
 from vigil.toolchain.built_files import cached, digest
 from vigil.toolchain.clang import find_clang
-from vigil.toolchain.locate import locate
+from vigil.toolchain.locate import shipped
 from vigil.toolchain.native_tools import run_tool, runtime_flags
-from vigil.toolchain.paths import LIBVIG, RUNTIME, SHIPPED_NFS, cache_folder
+from vigil.toolchain.paths import LIBVIG, RUNTIME, cache_folder
 from vigil.toolchain.program import compile_nf
 
 BENCH = Path(__file__).parent
@@ -46,7 +46,7 @@ def compile_all(parts: Iterable[tuple[Path, Sequence[Path]]]) -> tuple[Path, ...
 
 def build_with(name: str, objects: tuple[Path, ...]) -> Path:
     """A shipped NF and its runtime, under the `main` of these objects."""
-    return build(compile_nf(locate(str(SHIPPED_NFS / name))), main=Main(objects))
+    return build(compile_nf(shipped(name)), main=Main(objects))
 
 
 def build_timed(main: Path, name: str) -> Path:

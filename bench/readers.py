@@ -2,7 +2,6 @@
 
 import gc
 import resource
-import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ from vigil.toolchain.locate import locate
 from vigil.toolchain.program import compile_nf
 from vigil.validator.spec.source import load
 
-from bench.dataplane import CheckFailed
+from bench.dataplane import output_of
 
 _SCALES, _TURNS = (1, 10, 100), 5
 
@@ -85,8 +84,7 @@ def _graph(size: int) -> str:
 def _replay(program: Path, option: str, path: Path) -> None:
     (empty := path.with_name("empty.pcap")).write_bytes(pcap.HEADER)
     words = [str(program), f"--in=0={empty}", f"--out={path.with_name('out')}", f"{option}{path}"]
-    if (done := subprocess.run(words, capture_output=True, text=True)).returncode:
-        raise CheckFailed(done.stderr.strip())
+    output_of(words, path.name)
 
 
 _SPEC = _lines(lambda at: f"if port == {at}: assert pkt.data[{at}] & 15 != PORTS + 1")

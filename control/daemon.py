@@ -16,6 +16,7 @@ from vigil.control.deployment import Deployment
 from vigil.control.gate import EMPTY_POLICY, Refused
 from vigil.control.link_sockets import AnyLink, LinkSockets
 from vigil.control.logs import CONTROLLER, Entry, Logs
+from vigil.toolchain.orderly import STOPS
 from vigil.toolchain.values import SECOND
 from vigil.validator.errors import InputError
 
@@ -28,14 +29,14 @@ class Supervisor:
     """Restarts what has died: at once, and then ever more slowly."""
 
     def __init__(self, state: Path, deployed: Deployment, complain: Callable[[str], None]) -> None:
-        self._state, self._deployed, self._complain = state, deployed, complain
+        self._state, self.deployed, self._complain = state, deployed, complain
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._last: dict[str, tuple[int, int]] = {}  # when it was restarted, and the next pause
 
     def revive(self, now: int) -> list[str]:
         """Those that it has just restarted."""
         revived = []
-        for name in self._deployed.commands:
+        for name in self.deployed.commands:
             if child := self._children.get(name):
                 child.poll()
             if name == CONTROLLER or deployment.pid_of(self._state, name):
@@ -46,7 +47,7 @@ class Supervisor:
             steady = now > started + 2 * _LONGEST_PAUSE
             self._last[name] = now, SECOND if steady else min(2 * pause, _LONGEST_PAUSE)
             try:
-                self._children[name] = deployment.start(self._state, self._deployed, name)
+                self._children[name] = deployment.start(self._state, self.deployed, name)
                 revived.append(name)
             except (InputError, OSError) as error:
                 self._complain(f"cannot restart {name}: {error}")
@@ -157,7 +158,7 @@ class Daemon(ABC):
 def begin(state: Path, noun: str) -> tuple[Deployment, threading.Event]:
     """The deployment, and an event that a signal sets."""
     stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for number in STOPS:
         signal.signal(number, lambda *_: stop.set())
     if (deployed := deployment.load(state)) is None:
         raise InputError(f"the {noun} in {state} is down")

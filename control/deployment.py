@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -94,10 +94,18 @@ def make(state: Path, deployment: Deployment, wires: Sequence[tuple[End, End]]) 
         namespaces.ip(None, f"link set dev {interface} netns {deployment.home_of(name)}")
 
 
+def folder_of(state: Path, name: str) -> Path:
+    return state / FOLDER / name
+
+
+def stop(state: Path, names: Iterable[str]) -> None:
+    processes.stop([lock_path(state, CONTROLLER)])  # first, or it would restart the others
+    processes.stop(lock_path(state, name) for name in names)
+
+
 def remove(state: Path, deployment: Deployment) -> None:
     """Undoes whatever part of it exists."""
-    processes.stop([lock_path(state, CONTROLLER)])  # first, or it would restart the others
-    processes.stop(lock_path(state, name) for name in deployment.homes)
+    stop(state, deployment.homes)
     owned = [name for name in deployment.namespaces if namespaces.is_owned(name, _owner(state))]
     for user, interface in deployment.borrowed.items():
         if (home := deployment.home_of(user)) in owned and interface in namespaces.interfaces(home):

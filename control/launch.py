@@ -1,12 +1,16 @@
 """A built program with its settings and tables, ready to run, and what is proved of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from vigil.control.steps import Steps
+
+
+def table_of(rows: Iterable[str]) -> bytes:
+    return "".join(f"{row}\n" for row in rows).encode()
 
 
 @dataclass(frozen=True)
@@ -45,3 +49,7 @@ class Proof:
     proved: bool
     digest: str = ""  # SHA-256 of its bitcode
     specs: tuple[str, ...] = ()  # with none, only its safety is proved
+
+
+def not_proved(proofs: Iterable[Proof]) -> list[str]:
+    return [proof.nf for proof in proofs if not proof.proved]

@@ -28,7 +28,7 @@ class Check:
         state, path = self.state, self.state / checkpoints.FILE
         folders = {p.name for p in (state / segments.FOLDER).glob("*") if segments.listed(p)}
         if not (checkpoints.expected(state) or path.exists() or (kept and state.is_dir())):
-            remedy = "name the folder of `vigil chain up` or `replay` with --state"
+            remedy = "name the system's state folder with --state"
             raise InputError(f"{state} holds no logs", remedy=remedy)
         self._key = keys.load(keys.checkpoints_path(state))
         if path.is_file():

@@ -34,15 +34,11 @@ def require_tools() -> None:
         tools.find(name)
 
 
-def folder_of(state: Path, name: str) -> Path:
-    return state / deployment.FOLDER / name
-
-
 def install(state: Path, name: str, image: Image, memory: int) -> list[str]:
     """The arguments of nfos_node, but for the link's interface and the ports'."""
     from vigil.toolchain.image.making import save
 
-    (folder := folder_of(state, name).absolute()).mkdir(mode=0o700, exist_ok=True)
+    (folder := deployment.folder_of(state, name).absolute()).mkdir(mode=0o700, exist_ok=True)
     save(image.kernel, None, image.facts, folder / IMAGE)
     files.replace(folder / _IDENTITY, swtpm.identity(folder / TPM))
     for earlier in (_TRUSTED, _SECRET):
@@ -52,11 +48,11 @@ def install(state: Path, name: str, image: Image, memory: int) -> list[str]:
 
 
 def is_machine(state: Path, name: str) -> bool:
-    return (folder_of(state, name) / _IDENTITY).exists()
+    return (deployment.folder_of(state, name) / _IDENTITY).exists()
 
 
 def gate_to(state: Path, name: str, resume: Position | None) -> Gate:
-    folder = folder_of(state, name)
+    folder = deployment.folder_of(state, name)
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         tpm, pcrs = (folder / _IDENTITY).read_bytes(), manifest["pcrs"]

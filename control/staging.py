@@ -39,7 +39,7 @@ def process_command(
     state: Path, name: str, launch: Launch, ports: Iterable[str], link_rate: int | None
 ) -> list[str]:
     """Copies a program and its tables, so that a restart runs the same, whatever else changes."""
-    folder = state / deployment.FOLDER / name
+    folder = deployment.folder_of(state, name)
     arguments = [*launch.arguments(folder), "--iface", *ports]
     if link_rate:
         keys.ensure(key := keys.link_path(state, name))

@@ -58,6 +58,14 @@ def load(path: Path, version: int, kind: type[Value], remedy: str = "") -> Value
         raise InputError(f"{path} is damaged", remedy=remedy) from None
 
 
+def require(path: Path, version: int, kind: type[Value], noun: str, makers: str) -> Value:
+    """A state folder's first file, which the commands `makers` write."""
+    if (found := load(path, version, kind)) is None:
+        remedy = f"name the folder of {makers} with --state"
+        raise InputError(f"{path.parent} holds no {noun}", remedy=remedy)
+    return found
+
+
 def save(path: Path, version: int, value: object) -> None:
     files.make_folder(path.parent)
     files.replace(path, _encode({"version": version}, value, indent=2))

@@ -67,6 +67,10 @@ class System:
             remedy = f"add --unproved, or run {self._words(self.end)} first"
             raise InputError("the nodes that are running are not proved", remedy=remedy)
 
+    def cannot_replace_switches(self) -> InputError:
+        remedy = f"leave out --switch to resume, or run {self._words(self.end)} first"
+        return InputError("a switch that is running cannot be replaced", remedy=remedy)
+
     def stage(self, found: Status) -> str:
         resuming, ending = self._words(self.resume), f"`{self.end}`"
         return {

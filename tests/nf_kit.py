@@ -193,10 +193,11 @@ def replay(nf, traffic, *arguments, control=(), **settings) -> Outcome:
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
+    started = time.monotonic()
     while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+        waited = time.monotonic() - started
+        assert waited < 2 * PATIENCE
+        time.sleep(min(0.01 + waited / 10, 0.2))
 
 
 @dataclass

@@ -10,18 +10,12 @@ from xml.etree import ElementTree as Xml
 
 from kit import VIGIL, write_nf
 from marks import slow
+from nf_kit import wait_until
 from vigil.toolchain.inputs import inputs_of
 from vigil.toolchain.paths import SHIPPED_NFS, SHIPPED_SPECS
 from vigil.toolchain.request import Request
 
 IDLE = "Watching for changes"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def processes_in(folder):

@@ -1,7 +1,6 @@
 """Times libVig's GMAC beside Intel ipsec-mb's."""
 
 import statistics
-import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +12,7 @@ from vigil.toolchain.paths import LIBVIG
 from vigil.toolchain.specialising import OPTIMISE, specialised
 from vigil.validator.errors import InputError
 
-from bench.dataplane import Spread
+from bench.dataplane import Spread, output_of
 
 TITLE = "Nanoseconds of GMAC, as median (quartiles). A ratio below 1 means that ours is faster"
 COLUMNS = ("Work", "Bytes", "Ours", "ipsec-mb", "Ratio of times", "Target")
@@ -53,11 +52,8 @@ def measure(program: Path, seconds: float) -> Iterator[list[str]]:
     for name, work, sizes, target in WORKS:
         for size in sizes:
             words = [str(program), name, str(size), str(seconds)]
-            done = subprocess.run(words, capture_output=True, text=True)
-            if done.returncode != 0:
-                why = done.stderr.strip() or f"it ended with status {done.returncode}"
-                raise InputError(f"GMAC, {work}, {size} bytes: {why}")
-            turns = [map(float, line.split()) for line in done.stdout.splitlines()]
+            output = output_of(words, f"GMAC, {work}, {size} bytes")
+            turns = [map(float, line.split()) for line in output.splitlines()]
             ours, *theirs = zip(*turns, strict=True)
             best = min(theirs, key=statistics.median)
             ratios = [a / b for a, b in zip(ours, best, strict=True)]

@@ -9,7 +9,6 @@ from vigil.control.classes import TrafficClass as TrafficClass
 from vigil.control.launch import Proof as Proof
 from vigil.toolchain.values import DAY as DAY
 from vigil.toolchain.values import SECOND as SECOND
-from vigil.validator.errors import InputError
 
 VERSION, FILE = 1, "chain.json"
 SWITCH = "switch"  # its name among those of the nodes
@@ -85,10 +84,7 @@ class Chain:
 
 
 def load(state: Path) -> Chain:
-    if chain := stored.load(state / FILE, VERSION, Chain):
-        return chain
-    remedy = "name the folder of `vigil chain up` or `replay` with --state"
-    raise InputError(f"{state} holds no chain", remedy=remedy)
+    return stored.require(state / FILE, VERSION, Chain, "chain", "`vigil chain up` or `replay`")
 
 
 def save(state: Path, chain: Chain) -> None:

@@ -69,10 +69,11 @@ def check(path: Path) -> None:
 
 def up(request: Request) -> None:
     policy, state = read_policy(request.policy), request.state
+    has_switch = bool(request.switch or request.switch_settings)
     live.SYSTEM.require_root("up")
     with claimed(state):
         with orderly():
-            if live.resume(state, policy.chain, request.unproved):
+            if live.resume(state, policy.chain, request.unproved, has_switch):
                 say(["Resumed, with the nodes that were running.", *describe(live.status(state))])
                 return
             check_fit(state, policy.chain, "live")

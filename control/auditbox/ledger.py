@@ -1,10 +1,9 @@
 """What the controller must not forget: the epochs and pktIDs that it has given out."""
 
-import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vigil.control import files, keys, stored
+from vigil.control import keys, stored
 from vigil.validator.errors import InputError
 
 VERSION, FILE = 1, "ledger.json"
@@ -56,7 +55,7 @@ def load(state: Path, how: str) -> Ledger:
 
 
 def save(state: Path, ledger: Ledger) -> None:
-    files.replace(state / FILE, json.dumps({"version": VERSION, **asdict(ledger)}).encode())
+    stored.save(state / FILE, VERSION, ledger)
 
 
 def for_new_nodes(ledger: Ledger, count: int) -> Ledger:

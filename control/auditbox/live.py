@@ -11,7 +11,7 @@ from vigil.control.auditbox.chain import SWITCH, Chain
 from vigil.control.auditbox.state import begin_run
 from vigil.control.auditbox.wiring import FABRIC, OUTSIDE
 from vigil.control.deployment import Deployment
-from vigil.control.launch import Launch
+from vigil.control.launch import Launch, not_proved
 from vigil.control.live import Status
 from vigil.control.logs import CONTROLLER
 from vigil.control.machines import Image
@@ -84,7 +84,7 @@ def up(
         _launch(state, planned)
 
 
-def resume(state: Path, chain: Chain, unproved: bool) -> bool:
+def resume(state: Path, chain: Chain, unproved: bool, has_switch: bool) -> bool:
     """Starts a new controller for nodes that have lost theirs. False if no nodes are left."""
     if not (deployed := SYSTEM.orphaned(state)):
         return False
@@ -92,6 +92,8 @@ def resume(state: Path, chain: Chain, unproved: bool) -> bool:
     if replace(running, proofs=()) != chain:
         raise InputError("the nodes that are running have another policy", remedy=remedy)
     SYSTEM.require_proved(running.proofs, unproved)
+    if has_switch:
+        raise SYSTEM.cannot_replace_switches()
     wiring.set_outsides(chain, deployed, "up")
     live.start_controller(state, deployed)
     live.wait_for(state, "resume", lambda status: status["ready"] or _hindrance(status))
@@ -103,7 +105,7 @@ def status(state: Path) -> Status:
     chain, deployed = stored.load(state), deployment.load(state)
     found = live.status(state, deployed)
     found |= {"format": 1, "chain": chain.name, "mode": chain.mode}
-    found["unproved"] = [proof.nf for proof in chain.proofs if not proof.proved]
+    found["unproved"] = not_proved(chain.proofs)
     found["nfos"] = [node.name for node in chain.nodes if node.nfos_memory]
     if deployed:
         found["interfaces"] = deployed.borrowed

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from vigil.control.auditbox.chain import SWITCH, Chain, Node, Proof
 from vigil.control.auditbox.policy.graph import flow_capacity, routes
-from vigil.control.auditbox.policy.read import Policy, source_of
+from vigil.control.auditbox.policy.read import Policy
 from vigil.control.classes import rule_of
-from vigil.control.launch import Launch
+from vigil.control.launch import Launch, table_of
 from vigil.control.machines import Image
 from vigil.control.programs import Progress, built, compiled, image_of, proof_of, refusal
 from vigil.toolchain import pcap
 from vigil.toolchain.image.recipe import Recipe, Table, one_line, read_table
 from vigil.toolchain.image.stack import Shape
-from vigil.toolchain.locate import NfSource
+from vigil.toolchain.locate import NfSource, shipped
 from vigil.validator.errors import InputError, Location
 
 GATEWAY, SHIM, HONEST_SWITCH = "auditbox/gateway", "auditbox/shim", "auditbox/switch"
@@ -60,12 +60,12 @@ def _table_file(policy: Policy, node: Node, name: str, path: str) -> bytes:
 
 def _launch_of(policy: Policy, node: Node) -> Launch:
     settings, rows = own_settings(policy.chain, node), own_tables(policy.chain, node)
-    tables = {name: "\n".join([*lines, ""]).encode() for name, lines in rows.items()}
+    tables = {name: table_of(lines) for name, lines in rows.items()}
     if node.nf is None:
-        return Launch(built(source_of(GATEWAY)), settings, tables)
-    inner = source_of(node.nf)
+        return Launch(built(shipped(GATEWAY)), settings, tables)
+    inner = shipped(node.nf)
     return Launch(
-        built(source_of(SHIM), inner),
+        built(shipped(SHIM), inner),
         {f"outer.{name}": value for name, value in settings.items()}
         | {"PORTS": str(node.ports), **dict(node.settings)},
         {f"outer.{name}": data for name, data in tables.items()}
@@ -119,7 +119,7 @@ def prepare(
         launches[node.name] = _launch_of(policy, node)
         _check_start(policy, node, launches[node.name])
     progress("building the switch")
-    source = switch or source_of(HONEST_SWITCH)
+    source = switch or shipped(HONEST_SWITCH)
     return launches | {SWITCH: _switch(policy.chain, source, switch_settings)}
 
 
@@ -129,8 +129,8 @@ def images(
     """Of the nodes that boot on NFOS, with the settings and tables of their launches."""
     found = {}
     for node in (node for node in policy.chain.nodes if node.nfos_memory):
-        launch, outer = launches[node.name], compiled(source_of(SHIM if node.nf else GATEWAY))
-        inner = compiled(source_of(node.nf)) if node.nf else None
+        launch, outer = launches[node.name], compiled(shipped(SHIM if node.nf else GATEWAY))
+        inner = compiled(shipped(node.nf)) if node.nf else None
         try:
             recipe = Recipe(
                 outer,
@@ -158,7 +158,7 @@ def with_proofs(
     names, found = [*reversed(users), GATEWAY, *[SHIM] * bool(users)], []
     for name in names:
         where = _place(policy, users[name]) if name in users else None
-        found.append(proof_of(name, source_of(name), prove, progress, where))
+        found.append(proof_of(name, shipped(name), prove, progress, where))
     for name, it in booted.items():
         found.append(Proof(f"NFOS under {name}", prove, it.facts["stack"]["bitcode_sha256"]))
     return replace(policy.chain, proofs=tuple(found))

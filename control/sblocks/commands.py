@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from vigil.control import deployment, files
+from vigil.control.launch import table_of
 from vigil.control.output import replay_counts, say, warn
 from vigil.control.sblocks import live, records, starting, wiring
 from vigil.control.sblocks import state as stored
@@ -29,7 +30,7 @@ def rules(paths: Sequence[Path], out: Path | None) -> int:
         if out and any(out.exists() and out.samefile(path) for path in paths):
             raise InputError(f"the table would overwrite {out}", remedy="give another --out")
         if out:
-            files.replace(out, "".join(f"{row}\n" for row in found.rows).encode())
+            files.replace(out, table_of(found.rows))
     counts = f"{len(found.honoured)} honoured, in {len(found.rows)} rows"
     say([*left_out(found), f"rules: {counts}; {len(found.left_out)} not honoured"])
     return int(bool(found.left_out))

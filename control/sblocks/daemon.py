@@ -42,7 +42,7 @@ class _Daemon(daemon.Daemon):
         self._stage, self._disk_error = "up", ""
 
     def _follow(self, deployed: Deployment) -> None:
-        self.supervisor = daemon.Supervisor(self.state, deployed, self.complain)
+        self.supervisor.deployed = deployed
         self._running = [
             it for name, it in self._nodes_by_name.items() if name in deployed.commands
         ]

@@ -4,7 +4,7 @@ import hashlib
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from ipaddress import AddressValueError, IPv4Address, IPv6Address, ip_address
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
 
 from vigil.control.sblocks.lanes import lane_of
@@ -119,7 +119,7 @@ def _encoded(field: Field, text: str) -> int:
     try:
         if not least <= (number := _parsed(field, text.strip().lower())) <= most:
             raise ValueError
-    except (ValueError, AddressValueError):
+    except ValueError:
         wanted = (
             "an address that fits" if _is_address(field) else f"a number from {least} to {most}"
         )

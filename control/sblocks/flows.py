@@ -44,11 +44,8 @@ def find(state: Path, names: Sequence[str], table: str | None, with_groups: bool
             own = [it for it in every if table or it.layout.role == FLOW]
         hosts = {host for it in own if it.layout.role == FLOW for host in it.ends[:2]}
         if with_groups and names:
-            own += [
-                it
-                for it in every
-                if it.layout.role == GROUP and it.addresses & hosts and it not in own
-            ]
+            groups = (it for it in every if it.layout.role == GROUP and it.addresses & hosts)
+            own += [it for it in groups if not any(_matches(name, it.id) for name in names)]
         found[number] = [
             it for it in own if table is None or it.layout.name.lower() == table.lower()
         ]

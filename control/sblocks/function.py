@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vigil.control.launch import Launch, Proof
+from vigil.control.launch import Launch, Proof, table_of
 from vigil.control.machines import Image
 from vigil.control.output import warn
 from vigil.control.programs import SECONDS, Progress, built, compiled, image_of, proof_of, refusal
@@ -21,7 +21,7 @@ from vigil.toolchain.graphs.writing import least_ports, number_of
 from vigil.toolchain.image.recipe import Recipe, one_line
 from vigil.toolchain.image.stack import Shape
 from vigil.toolchain.key_files import read_key
-from vigil.toolchain.locate import GRAPH, NfSource, locate
+from vigil.toolchain.locate import GRAPH, NfSource, locate, shipped
 from vigil.toolchain.paths import SHIPPED_NFS
 from vigil.toolchain.supervise import supervise
 from vigil.validator.errors import InputError
@@ -40,7 +40,7 @@ class Table:
 
     @property
     def text(self) -> bytes:
-        return "".join(f"{row}\n" for row in self.rows).encode()
+        return table_of(self.rows)
 
 
 @dataclass(frozen=True)
@@ -207,7 +207,7 @@ def _image(it: Function, prove: bool, tell: Progress) -> Image:
 
 
 def _switch(it: Function, prove: bool, tell: Progress) -> Launch:
-    proof_of(_SWITCH, source := locate(str(SHIPPED_NFS / _SWITCH)), prove, tell)
+    proof_of(_SWITCH, source := shipped(_SWITCH), prove, tell)
     return Launch(built(source), {"SIDES": str(it.ports)}, {})
 
 

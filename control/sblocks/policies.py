@@ -12,6 +12,7 @@ from pathlib import Path
 from vigil.control import box, deployment, files, machines, stored
 from vigil.control.box import Ask
 from vigil.control.gate import EMPTY_POLICY
+from vigil.control.launch import table_of
 from vigil.control.sblocks import firewall
 from vigil.control.sblocks.nodes import Node, Task
 from vigil.control.sblocks.state import VERSION
@@ -29,7 +30,7 @@ class Policy:
 
 
 def packed(tables: Iterable[Sequence[str]]) -> bytes:
-    texts = ["".join(f"{row}\n" for row in rows).encode() for rows in tables]
+    texts = map(table_of, tables)
     data = EMPTY_POLICY + b"".join(struct.pack(">I", len(text)) + text for text in texts)
     if len(data) > _MOST_BYTES:
         raise InputError(f"the rules take {len(data)} bytes, and a machine takes under 8 MiB")
@@ -58,7 +59,7 @@ def forget(state: Path, generation: int) -> None:
 
 
 def sealed_path(state: Path, name: str, generation: int) -> Path:
-    return machines.folder_of(state, name) / f"policy-{generation}.sealed"
+    return deployment.folder_of(state, name) / f"policy-{generation}.sealed"
 
 
 def _put_rules_in_force(node: Node, policy: Policy) -> Task[None]:

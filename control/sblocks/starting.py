@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vigil.control import deployment, files, live, machines, processes, staging
+from vigil.control import deployment, files, live, staging
 from vigil.control.deployment import Deployment
 from vigil.control.logs import CONTROLLER
 from vigil.control.sblocks import daemon, policies, wiring
@@ -31,7 +31,9 @@ def _offer_policy(state: Path, housing: Housing, prepared: Prepared) -> int:
     firewalls = [table for table in prepared.tables if table.firewall]
     for number in () if housing.memory else housing.slots:
         for table in firewalls:
-            files.replace(machines.folder_of(state, instance_name(number)) / table.name, table.text)
+            files.replace(
+                deployment.folder_of(state, instance_name(number)) / table.name, table.text
+            )
     generation = policies.load(state).generation + 1
     tables = tuple((table.firewall, table.rows) for table in prepared.tables)
     policies.save(state, Policy(generation, tuple(it.firewall for it in firewalls), tables))
@@ -44,7 +46,7 @@ def _command(
     ports = wiring.interfaces_of(name, running.housing, planned, running.ports)
     if it.image and name != SWITCH:
         return staging.machine_command(state, name, it.image, ports, running.housing.memory)
-    shutil.rmtree(machines.folder_of(state, name), ignore_errors=True)
+    shutil.rmtree(deployment.folder_of(state, name), ignore_errors=True)
     tables = {table.name: table.text for table in it.tables if table.firewall} | it.launch.tables
     launch = it.switch if it.switch and name == SWITCH else replace(it.launch, tables=tables)
     return staging.process_command(state, name, launch, ports, 1 if name == SWITCH else LINK_RATE)
@@ -115,7 +117,6 @@ def update(state: Path, it: Function, prepared: Prepared) -> bool:
         settle(state, generation)
         return False
     live.flush(state, deployed)
-    for parts in ([CONTROLLER], before.housing.nodes):
-        processes.stop(deployment.lock_path(state, part) for part in parts)
+    deployment.stop(state, before.housing.nodes)
     _start(state, after, deployed, it, prepared)
     return True

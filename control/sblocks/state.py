@@ -61,10 +61,7 @@ class Running:
 
 
 def load(state: Path) -> Running:
-    if running := stored.load(state / FILE, VERSION, Running):
-        return running
-    remedy = "name the folder of `vigil sblocks create` with --state"
-    raise InputError(f"{state} holds no function", remedy=remedy)
+    return stored.require(state / FILE, VERSION, Running, "function", "`vigil sblocks create`")
 
 
 def save(state: Path, running: Running) -> None:

@@ -79,7 +79,7 @@ def up(request: Request) -> None:
     live.SYSTEM.require_root("up")
     with claimed(state):
         with orderly():
-            if live.resume(state, topology, request.topology, request.unproved):
+            if live.resume(state, topology, request.topology, request.unproved, bool(replaced)):
                 say(
                     ["Resumed, with the switches that were running.", *describe(live.status(state))]
                 )

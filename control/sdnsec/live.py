@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vigil.control import deployment, live, namespaces, staging
 from vigil.control.deployment import FULL_MTU, HOST_END, LINK, Deployment
-from vigil.control.launch import Launch
+from vigil.control.launch import Launch, not_proved
 from vigil.control.live import Status
 from vigil.control.logs import CONTROLLER
 from vigil.control.namespaces import End
@@ -90,13 +90,15 @@ def up(state: Path, network: Network, launches: Mapping[str, Launch]) -> None:
         live.wait_for_hosts(state, planned)
 
 
-def resume(state: Path, topology: Topology, path: Path, unproved: bool) -> bool:
+def resume(state: Path, topology: Topology, path: Path, unproved: bool, has_switch: bool) -> bool:
     """Starts a new controller for switches that have lost theirs. False if none are left."""
     if not (deployed := SYSTEM.orphaned(state)):
         return False
     running = stored.load(state)
     stored.check_reload(running.topology, topology, path)
     SYSTEM.require_proved(running.proofs, unproved)
+    if has_switch:
+        raise SYSTEM.cannot_replace_switches()
     stored.save_running(state, topology)
     live.start_controller(state, deployed)
     _settle(state, "resume")
@@ -108,7 +110,7 @@ def status(state: Path) -> Status:
     found = live.status(state, deployment.load(state))
     found.pop("error", None)
     found |= {"format": 1, "network": network.topology.name, "replaced": dict(network.replaced)}
-    found["unproved"] = [proof.nf for proof in network.proofs if not proof.proved]
+    found["unproved"] = not_proved(network.proofs)
     found["ports"] = {switch.name: switch.ports for switch in network.topology.switches}
     whole = found["stage"] == "up" and not _hindrance(found) and not found["dead_links"]
     return found | {"healthy": whole and all(found["pids"].values())}

@@ -3,19 +3,18 @@
 from collections.abc import Mapping, Sequence
 
 from vigil.control.classes import rule_of
-from vigil.control.launch import Launch, Proof
+from vigil.control.launch import Launch, Proof, table_of
 from vigil.control.programs import Progress, built, compiled, proof_of, refusal
 from vigil.control.sdnsec.book import MOST_ROUTES
 from vigil.control.sdnsec.topology.model import Switch, Topology
-from vigil.toolchain.locate import NfSource, locate
-from vigil.toolchain.paths import SHIPPED_NFS
+from vigil.toolchain.locate import NfSource, locate, shipped
 from vigil.validator.errors import InputError
 
 CORE, EDGE = "sdnsec/core", "sdnsec/edge"
 
 
 def _shipped(switch: Switch) -> NfSource:
-    return locate(str(SHIPPED_NFS / (EDGE if switch.is_edge else CORE)))
+    return shipped(EDGE if switch.is_edge else CORE)
 
 
 def replacements(topology: Topology, given: Sequence[str]) -> dict[str, NfSource]:
@@ -39,7 +38,7 @@ def _launch(topology: Topology, switch: Switch, source: NfSource) -> Launch:
         own = (host for host in topology.hosts if host.switch == switch.id)
         rows["stations"] = [f"{host.mac.hex(':')} {host.port}" for host in own]
         rows["classes"] = list(map(rule_of, topology.classes))
-    tables = {name: "\n".join([*lines, ""]).encode() for name, lines in rows.items() if lines}
+    tables = {name: table_of(lines) for name, lines in rows.items() if lines}
     texts = {name: str(value) for name, value in settings.items()}
     return Launch(built(source), texts, tables, compiled(source).interface.entry_points)
 

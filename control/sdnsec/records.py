@@ -81,11 +81,6 @@ class RecordReader:
         self._head = b""
         self._started = False
 
-    @property
-    def waiting(self) -> bool:
-        """Whether the last record was an event's first, and so is not yet accounted for."""
-        return bool(self._head)
-
     def read(self, records: Iterable[bytes]) -> list[Event]:
         events: list[Event] = []
         for record in records:

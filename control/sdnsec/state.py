@@ -36,10 +36,9 @@ class Network:
 
 
 def load(state: Path) -> Network:
-    if network := stored.load(state / FILE, VERSION, Network):
-        return network
-    remedy = "name the folder of `vigil sdnsec up` or `replay` with --state"
-    raise InputError(f"{state} holds no network", remedy=remedy)
+    return stored.require(
+        state / FILE, VERSION, Network, "network", "`vigil sdnsec up` or `replay`"
+    )
 
 
 def _running_path(state: Path) -> Path:

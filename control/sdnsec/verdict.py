@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from vigil.control.launch import not_proved
 from vigil.control.sdnsec.evidence import Evidence, Problem
 from vigil.control.sdnsec.paths import switches_of
 from vigil.control.sdnsec.routes import FailoverPath, Route, Tree
@@ -53,7 +54,7 @@ def _notes(found: Evidence, network: Network) -> Iterator[str]:
         yield f"packets lost on {link} as that link went down: {packets}"
     if found.sampled:
         yield f"routes with too many packets to report each: {len(found.sampled)}"
-    if unproved := [proof.nf for proof in network.proofs if not proof.proved]:
+    if unproved := not_proved(network.proofs):
         yield f"not proved: {', '.join(unproved)}"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vigil.control import deployment, live, staging
 from vigil.control.deployment import Deployment
-from vigil.control.launch import Launch
+from vigil.control.launch import Launch, not_proved
 from vigil.control.live import Status
 from vigil.control.logs import CONTROLLER
 from vigil.control.splitbox import daemon, wiring
@@ -94,7 +94,7 @@ def status(state: Path) -> Status:
     running, found = stored.load(state), live.status(state, deployment.load(state))
     found.pop("awaited", None)
     found |= {"format": 1, "box": running.name}
-    found["unproved"] = [proof.nf for proof in running.proofs if not proof.proved]
+    found["unproved"] = not_proved(running.proofs)
     is_whole = found["stage"] == "up" and not _hindrance(found) and all(found["pids"].values())
     boxes = found.get("boxes", {}).values()
     return found | {"healthy": is_whole and all(it["ready"] or it["renewing"] for it in boxes)}

@@ -28,10 +28,7 @@ def node_name(way: str, party: str) -> str:
 
 
 def load(state: Path) -> Running:
-    if running := stored.load(state / FILE, VERSION, Running):
-        return running
-    remedy = "name the folder of `vigil splitbox up` with --state"
-    raise InputError(f"{state} holds no box", remedy=remedy)
+    return stored.require(state / FILE, VERSION, Running, "box", "`vigil splitbox up`")
 
 
 def check_fit(state: Path) -> None:

@@ -4,7 +4,6 @@ from importlib import import_module
 
 import pytest
 from vigil.toolchain.paths import ROOT
-from vigil.validator.errors import InputError
 
 NO_WORK = """
 #include <vigil/gmac.h>
@@ -32,5 +31,5 @@ def test_each_work_agrees_with_ipsec_mb(gmac):
 def test_wrong_code_gets_no_figures(gmac, tmp_path, result, why):
     source = tmp_path / "wrong.c"
     source.write_text(NO_WORK.replace("RESULT", result))
-    with pytest.raises(InputError, match=why):
+    with pytest.raises(import_module("bench.dataplane").CheckFailed, match=why):
         list(gmac.measure(gmac.build_timing(tmp_path, source), 0))

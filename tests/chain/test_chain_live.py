@@ -13,7 +13,6 @@ import socket
 import struct
 import termios
 import threading
-import time
 from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -38,20 +37,13 @@ from chain_kit import (
 from leftovers import programs_from
 from marks import slow
 from network import Host, big_file
-from nf_kit import PATIENCE, execute
+from nf_kit import execute, wait_until
 from vigil.control import deployment, namespaces, requests
 from vigil.control.auditbox import chain as stored
 from vigil.control.auditbox import events, live, records
 from vigil.validator.errors import InputError
 
 NAME = f"test{os.getpid()}"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 2 * PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
 
 
 def own_namespaces():
@@ -203,6 +195,8 @@ def test_real_hosts_talk_through_rotations_and_crashes(made, network):
     assert it.lan.ping(far, "-p 5eed")
     with pytest.raises(InputError, match="not proved"):
         it.command("up", it.policy)
+    with pytest.raises(InputError, match="cannot be replaced"):
+        it.command("up", it.policy, "--unproved", "--switch", "nop")
     assert "Resumed" in it.up()
     status = json.loads(it.command("status", "--json"))
     assert status["epoch"] == 3 and status["pids"] | {"controller": 0} == pids | {"controller": 0}

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEY, ROUTE, REPORT, FORGET, COPIES = 300 };
+enum { KEY, ROUTE, REPORT, COPIES = 300 };
 
 typedef struct {
   uint8_t *bytes;
@@ -61,8 +61,6 @@ int main(void) {
       validator_set_key(it, switch_id, bytes);
     else if (head[0] == ROUTE)
       validator_add(it, bytes);
-    else if (head[0] == FORGET)
-      validator_forget(it, (uint32_t)bytes[0] << 16 | bytes[1] << 8 | bytes[2]);
     else
       check(it, switch_id, bytes, size, totals);
   }

@@ -5,7 +5,6 @@ A to E stand in a line, and F is linked to A, C, D and E. A and E have hosts on 
 
 from collections import defaultdict
 from contextlib import ExitStack
-from functools import cache
 
 from nf_kit import build_nf
 from paper_model import FLOW, KEYS, START, A, B, C, D, E, F
@@ -21,7 +20,6 @@ LINKS = (
 )
 _EDGE = "UPLINKS=2", f"stations={FLOW.dst.hex(':')} 2"
 _KEY_SIZES = {2: 3, 4: 3, 6: 3, 10: 14}  # of the messages that the next kind undoes
-program = cache(build_nf)
 
 
 class Switches(ExitStack):
@@ -35,7 +33,7 @@ class Switches(ExitStack):
     def start(self):
         for switch in (A, B, C, D, E, F):
             kind, settings = ("edge", _EDGE) if switch in (A, E) else ("core", ())
-            steps = Steps(program(f"sdnsec/{kind}"), ["--set", "PORTS=4", *settings], self.now)
+            steps = Steps(build_nf(f"sdnsec/{kind}"), ["--set", "PORTS=4", *settings], self.now)
             self._nodes[switch] = self.enter_context(steps)
             self.tell(switch, messages.set_keys(KEYS[switch]))
 

@@ -184,6 +184,8 @@ def test_a_network_outlives_its_switches_and_its_controller(it):
     assert "controller is not running" in it.command("validate")
     with pytest.raises(InputError, match="are not proved"):
         it.command("up", it.file(LEAF_SPINE, *lines))
+    with pytest.raises(InputError, match="cannot be replaced"):
+        it.command("up", it.file(LEAF_SPINE, *lines), "--unproved", "--switch", "spine1=nop")
     assert "Resumed" in it.up(it.file(LEAF_SPINE, *lines, "deny alice <-> carol"))
     assert not it.at["alice"].ping("10.0.0.3", seconds=1)
     issued = len(logged(it.state, events.PathIssued))

@@ -32,7 +32,6 @@ def test_a_stream_may_come_in_any_two_pieces():
     for cut in range(len(RECORDS) + 1):
         reader = RecordReader()
         events = reader.read(RECORDS[:cut])
-        assert reader.waiting == (cut in (1, 4, 7))
         assert events + reader.read(RECORDS[cut:]) == EVENTS
 
 

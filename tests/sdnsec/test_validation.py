@@ -295,19 +295,15 @@ def test_each_leg_and_each_reporter_has_its_own_numbers(validator):
     ]
 
 
-def test_routes_come_and_go_whatever_their_ids_share(validator):
+def test_routes_are_replaced_whatever_their_ids_share(validator):
     dice, known = random.Random(5), set()
     paths = [replace(SHORT, id=number << 20 | 77) for number in range(8)]
     reports = [journey(path)[-1].report for path in paths]
     for _ in range(200):
         at = dice.randrange(len(paths))
-        if dice.random() < 0.5:
-            validator.add(paths[at])
-            assert not faults(validator, E, reports[at])
-            known.add(at)
-        else:
-            validator.forget(paths[at].id)
-            known.discard(at)
+        validator.add(paths[at])
+        assert not faults(validator, E, reports[at])
+        known.add(at)
         expected = [Fault.REPLAY if n in known else Fault.UNKNOWN_ID for n in range(len(paths))]
         assert faults(validator, E, *reports) == expected
 
@@ -363,7 +359,7 @@ def test_damaged_reports_reach_every_fault_and_trip_no_sanitizer(tmp_path):
         *((0, switch, keys.pvf) for switch, keys in KEYS.items()),
         *((1, 0, describe(route)) for route in routes * 2),
         *((2, *report) for report in reports),
-        *((3, 0, route.id.to_bytes(3)) for route in (AROUND_CD, wide, longest[30])),
+        *((1, 0, describe(route)) for route in (AROUND_CD, wide, longest[30])),
         *((2, *report) for report in reports),
     ]
     given = b"".join(struct.pack(">BHH", *head, len(data)) + data for *head, data in items)

@@ -28,8 +28,6 @@ MEANINGS = {
     "samples_lost": "Samples came faster than the node could log them, so some trails have holes.",
     "missing": "A node sent frames that the next one never accepted: the fabric lost, changed or "
     "diverted them.",
-    "surplus": "A node accepted more frames between two probes than were sent to it: the fabric "
-    "held some back.",
     "node_silent": "The node stopped answering the controller: it is down, or cut off.",
     "node_restarted": "The node restarted, and lost its state and any records not yet stored.",
     "disk_full": "The controller could not write the logs. Nodes kept what they had room for.",
@@ -90,8 +88,7 @@ class Alerts:
                 lost = Subject("samples_lost", seen.node, quiet=True)
                 return [(Subject("overflow", seen.node), violations), (lost, samples)]
             case events.Missing(source, target, sent, accepted):
-                kind = "missing" if sent > accepted else "surplus"
-                return [(Subject(kind, target, (source, target)), abs(sent - accepted))]
+                return [(Subject("missing", target, (source, target)), sent - accepted)]
             case events.NodeSilent(node) | events.NodeRestarted(node):
                 return [(Subject(events.name_of(seen.record), node), 1)]
             case events.DiskFull(text) | events.Trouble(text):

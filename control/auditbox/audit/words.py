@@ -8,7 +8,6 @@ DAMAGED = "from a damaged log"
 TAGS = {"valid": "tag valid", "wrong": "tag wrong", "no_key": "tag not rechecked: no such key"}
 _COUNTED = {
     "missing": "frame",
-    "surplus": "frame",
     "overflow": "violation",
     "samples_lost": "sample",
 }

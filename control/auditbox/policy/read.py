@@ -20,8 +20,7 @@ from vigil.control.classes import Match, match_of
 from vigil.control.statements import Claims, Statement, require, suggestion
 from vigil.toolchain import pcap, values
 from vigil.toolchain.image import qemu
-from vigil.toolchain.locate import NfSource, files_in, locate, shipped_names
-from vigil.toolchain.paths import SHIPPED_NFS
+from vigil.toolchain.locate import files_in, shipped_names
 from vigil.validator.errors import InputError, Location
 
 # The switch has a port for each node, and DPDK allows 32. The others are the shim's capacities.
@@ -35,11 +34,6 @@ class Policy:
     path: Path
     chain: Chain
     lines: dict[tuple[str, str], int]  # of each node's settings and tables, by the two names
-
-
-def source_of(nf: str) -> NfSource:
-    """A Node's NF, whatever lies in the working folder."""
-    return locate(str(SHIPPED_NFS / nf))
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Compiles the validator's C into the cache, and loads it."""
 
 import ctypes
-from ctypes import c_bool, c_char_p, c_size_t, c_uint16, c_uint32, c_void_p, py_object
+from ctypes import c_bool, c_char_p, c_size_t, c_uint16, c_void_p, py_object
 from pathlib import Path
 
 from vigil.toolchain.built_files import cached, digest
@@ -19,7 +19,6 @@ _FUNCTIONS = {
     "validator_free": (None, c_void_p),
     "validator_set_key": (None, c_void_p, c_uint16, c_char_p),
     "validator_add": (c_bool, c_void_p, c_char_p),
-    "validator_forget": (None, c_void_p, c_uint32),
     "validator_check": (
         *(c_size_t, c_void_p, c_uint16, c_void_p),
         *(py_object, c_size_t, c_size_t, c_void_p),

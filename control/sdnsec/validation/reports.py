@@ -57,11 +57,6 @@ class Validator:
         if not self._library.validator_add(self._state, describe(route)):
             raise MemoryError
 
-    def forget(self, route_id: int) -> None:
-        """Its reports have an unknown ID from now on, so wait until they are all in."""
-        if 0 <= route_id < _IDS:
-            self._library.validator_forget(self._state, route_id)
-
     def validate(self, switch: int, quotes: Sequence[bytes]) -> list[Finding]:
         """At most one finding for each quote of the switch's `Seen` events. Any bytes are safe.
 

@@ -34,10 +34,6 @@ bool validator_add(validator *it, const uint8_t *described) {
   return add_route(&it->routes, described);
 }
 
-void validator_forget(validator *it, uint32_t id) {
-  unlink_route(&it->routes, link_to(&it->routes, id));
-}
-
 INLINED uint64_t load_word(const uint8_t *bytes) {
   uint64_t word;
   memcpy(&word, bytes, sizeof word);

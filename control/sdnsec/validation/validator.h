@@ -53,7 +53,6 @@ validator *validator_new(void);
 void validator_free(validator *it);
 void validator_set_key(validator *it, uint16_t switch_id, const uint8_t *pvf_key);
 bool validator_add(validator *it, const uint8_t *described);
-void validator_forget(validator *it, uint32_t id);
 
 // The quotes are read where they lie, since packing them would cost more than checking them.
 typedef struct {
