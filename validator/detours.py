@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 from typing import TYPE_CHECKING
 
 from vigil.validator.blasting import has_nonlinear, is_nonlinear
@@ -33,7 +34,8 @@ if TYPE_CHECKING:
 
 GLANCE, _WITH_PRODUCTS, _USUAL, _SHORT_WALK = 1.0, 2.0, 3.0, 5.0  # seconds
 _MOST_SPLITS = 3
-_SHARE = 1 / 3  # of the time limit, before the condition is tried as it stands again
+# The cases and the whole take turns of so many seconds, and of at most this share of the limit.
+_TURNS, _SHARE = (10.0, inf), 1 / 3
 _MANY_USES, _FEW_USES = 32, 2  # of a choice's condition
 
 
@@ -185,9 +187,13 @@ def by_merging(search: Search, question: Question) -> Witness | None:
     if not solver.needed_cases or _main_choice(condition, _MANY_USES) is None:
         with suppress(UndecidedError):
             return _quickly(search, question)
-    with suppress(UndecidedError), solver.within_share(_SHARE):
-        found = _in_cases(search, question, _MOST_SPLITS)
-        solver.needed_cases = True
-        if found is None or search.respects(found, condition, question.comparisons):
-            return found
+    for seconds in _TURNS:
+        with suppress(UndecidedError), solver.within_share(_SHARE, seconds):
+            found = _in_cases(search, question, _MOST_SPLITS)
+            solver.needed_cases = True
+            if found is None or search.respects(found, condition, question.comparisons):
+                return found
+            break
+        with suppress(UndecidedError), solver.within_share(_SHARE / 2, seconds):
+            return search.directly(question)
     return search.directly(question)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from functools import cached_property, lru_cache
+from math import inf
 
 import pysat
 import z3
@@ -60,9 +61,9 @@ class Solver:
         self._seconds, self._deadline = seconds, time.monotonic() + seconds
 
     @contextmanager
-    def within_share(self, share: float) -> Iterator[None]:
+    def within_share(self, share: float, most: float = inf) -> Iterator[None]:
         """Brings the deadline nearer for a while, to so much of the whole limit from now."""
-        deadline, seconds = self._deadline, share * self._seconds
+        deadline, seconds = self._deadline, min(share * self._seconds, most)
         self._deadline = min(deadline, time.monotonic() + self._pace.by_the_clock(seconds))
         try:
             yield
