@@ -7,11 +7,15 @@ from forked import verify
 from kit import counterexample, write_nf
 from marks import slow
 from vigil.toolchain.engine.path import Path, join
+from vigil.toolchain.locate import locate
+from vigil.toolchain.program import compile_nf
 from vigil.validator.hops import walks_far
 from vigil.validator.interface import FRAME_BYTE
-from vigil.validator.models import Model, subterms
+from vigil.validator.models import Model, applications, subterms
 from vigil.validator.solver import Solver
+from vigil.validator.tables import Table
 from vigil.validator.terms import FALSE, TRUE, const, eq, ite, unknown
+from vigil.validator.world import table_axioms
 
 WALK = """
 static uint32_t name_length(const uint8_t *name, uint32_t size) {
@@ -135,6 +139,45 @@ def test_a_walk_may_start_where_a_tag_says(room, verdict, tmp_path):
         WALK.replace("3 <= size", f"{room} <= size"),
     )
     assert verify(write_nf(tmp_path, signing + body, GMAC + walk))["verdict"] == verdict
+
+
+TWO_TURNS = """from state import t
+if pkt.len >= 4000:
+    at = 0
+    for i in range(14):
+        before = at
+        at += pkt.data[14 + at]
+        if i == 3:
+            assert not (before == 3 and at == 4 and {})
+    assert {}
+"""
+POOL, LIST = "NF_STATE(t, pool, 1);", "NF_STATE(t, list, 100, uint8_t, 1, N);"
+BOUND = "NF_CONFIG(N, uint8_t, 8, 0, 100);"
+
+
+@pytest.mark.parametrize(
+    ("table", "happens", "true"),
+    [
+        (POOL, "0 not in t", "not (at in t and at >= 1)"),
+        (LIST, "N == 0", "at >= len(t) or t[at] <= N"),
+    ],
+)
+@pytest.mark.parametrize("verdict", ["refuted", "proved"])
+def test_a_true_claim_at_a_later_place_hides_no_false_one(table, happens, true, verdict, tmp_path):
+    spec = TWO_TURNS.format(happens if verdict == "refuted" else "at == 5", true)
+    assert verify(write_nf(tmp_path, before=BOUND + table, spec=spec))["verdict"] == verdict
+
+
+@pytest.mark.parametrize("table", [POOL, LIST, "NF_STATE(t, map, 256, uint8_t, uint8_t);"])
+@pytest.mark.parametrize("stray", [-6, 1 << 40])
+def test_a_read_at_what_is_no_key_rules_out_no_table(table, stray, tmp_path):
+    interface = compile_nf(locate(str(write_nf(tmp_path, before=BOUND + table)))).interface
+    (kind,), key = interface.tables, unknown("hops key", -9, 1 << 41)
+    it = Table.at_start(kind)
+    axioms = table_axioms(kind, applications([it.start.has(key), it.start.has(0)]))
+    size = 256 if "map" in table else 0
+    real = eq(it.size, size) & eq(interface.setting_values["N"], 0) & ~it.start.has(key)
+    assert Solver(60).solve(axioms & real & eq(key, stray))
 
 
 def test_choices_that_share_their_arms_are_not_gone_through_one_by_one():

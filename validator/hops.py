@@ -6,6 +6,7 @@ models: any real one gives these unknowns the values of the terms that they stan
 """
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from vigil.validator.interface import FRAME_BYTE
 from vigil.validator.models import Substitution, as_they_are, rebuild, subterms, with_args
@@ -26,6 +27,7 @@ from vigil.validator.terms import (
 LONG, _FEW = 12, (1, 3, 6)  # hops
 
 
+@lru_cache(1 << 14)
 def _is_read(term: Term) -> bool:
     """Of one byte. Where a spec has two kinds of header, it may be from any of a few places."""
     if term.op == "ite":
@@ -33,13 +35,14 @@ def _is_read(term: Term) -> bool:
     return term.op == "apply" and term.param == FRAME_BYTE
 
 
-def _leading_to(term: Term) -> list[Term]:
+@lru_cache(1 << 14)
+def _leading_to(term: Term) -> tuple[Term, ...]:
     """The reads that are added up in a sum, or in a read's place."""
     if term.op == "ite":
-        return list(dict.fromkeys(it for arm in leaves(term) for it in _leading_to(arm)))
+        return tuple(dict.fromkeys(it for arm in leaves(term) for it in _leading_to(arm)))
     atoms = [atom for _, atom in addends(term.args[0] if term.op == "apply" else term)[0]]
     inner = [it for atom in atoms if atom.op == "sum" for it in _leading_to(atom)]
-    return [*inner, *filter(_is_read, atoms)]
+    return *inner, *filter(_is_read, atoms)
 
 
 def hops_in(terms: list[Term]) -> dict[Term, int]:

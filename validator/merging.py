@@ -15,16 +15,13 @@ from vigil.validator.errors import UndecidedError
 from vigil.validator.models import Model, as_they_are, subterms
 from vigil.validator.obligations import Comparison
 from vigil.validator.settling import rebuilt, varying_in
+from vigil.validator.tables import is_table_read
 from vigil.validator.terms import FALSE, TRUE, Term, all_equal, all_of, clamp, within
 
 Example = Callable[[Term], Model | None]
 _FILLINGS, _WORD = 3, 16  # the latter in bits
 _BY_OPERANDS = ("apply", "mul", "div", "rem", "le", "eq")
 _BY_VALUE = ("ite", "clamp", "bits", "concat", "apply")
-
-
-def _tells_of_keys(name: str) -> bool:
-    return name.startswith("old ") and ".value" not in name
 
 
 class _Filled(Model):
@@ -36,7 +33,7 @@ class _Filled(Model):
         self._random = Random(seed)
 
     def _apply(self, term: Term, args: list[int]) -> int:
-        if term.op != "apply" or _tells_of_keys(term.param.name):
+        if term.op != "apply" or (is_table_read(term) and ".value" not in term.param.name):
             return super()._apply(term, args)
         points = self._filled.setdefault(term.param, {})
         return points.setdefault(tuple(args), self._random.randint(term.lo, term.hi))

@@ -11,6 +11,7 @@ from vigil.validator.conjuncts import leaves_of
 from vigil.validator.errors import UndecidedError
 from vigil.validator.models import Model, rebuild, subterms
 from vigil.validator.obligations import Comparison
+from vigil.validator.tables import is_table_read
 from vigil.validator.terms import Term, all_of, clamp, within
 
 _OF_OFFSETS = ("sum", "ite", "clamp")
@@ -44,7 +45,7 @@ def _offsets(varying: Iterable[Term]) -> set[Term]:
 
 def rebuilt(term: Term, args: tuple[Term, ...]) -> Term:
     """On arguments that have the old ones' values, though they may have other bounds."""
-    if term.op not in _ANY_RANGE:
+    if term.op not in _ANY_RANGE or is_table_read(term):
         args = tuple(clamp(new, old.lo, old.hi) for new, old in zip(args, term.args, strict=True))
     elif term.op == "ite":
         args = (clamp(args[0], 0, 1), *args[1:])

@@ -36,6 +36,11 @@ from vigil.validator.terms import (
 Definitions = dict[Function, Callable[..., Term]]
 
 
+def is_table_read(term: Term) -> bool:
+    """Of a table as the step found it."""
+    return term.op == "apply" and term.param.name.startswith("old ")
+
+
 @dataclass(frozen=True)
 class Contents:
     """The unknown functions that describe a table at one moment. Those it has no use for are 0."""

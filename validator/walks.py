@@ -12,6 +12,7 @@ from vigil.validator.interface import Setting
 from vigil.validator.long_choices import sides
 from vigil.validator.models import Model, Substitution, reasons, subterms, with_args
 from vigil.validator.obligations import Comparison
+from vigil.validator.tables import is_table_read
 from vigil.validator.terms import Function, Term, all_equal, all_of, const, eq, unknown
 
 Point = tuple[Function, tuple[int, ...]]
@@ -22,19 +23,15 @@ _STYLES = ((0.5, _FEW_KEYS),) * 4 + ((0.2, _FEW_KEYS), (0.0, _FEW_KEYS), (0.0, _
 _NARROW, _KEY_BITS = 16, 32  # bits
 
 
-def _is_read(term: Term) -> bool:
-    return term.op == "apply" and term.param.name.startswith("old ")
-
-
 def _is_size(term: Term) -> bool:
-    return _is_read(term) and term.param.name.endswith(".count") and term.args[0].is_const
+    return is_table_read(term) and term.param.name.endswith(".count") and term.args[0].is_const
 
 
 @lru_cache(4)
 def _depths(condition: Term) -> dict[Term, int]:
     found: dict[Term, int] = {}
     for term in subterms([condition]):
-        found[term] = max([found[arg] for arg in term.args], default=0) + _is_read(term)
+        found[term] = max([found[arg] for arg in term.args], default=0) + is_table_read(term)
     return found
 
 
@@ -48,12 +45,12 @@ def needs_guessing(condition: Term) -> bool:
 
 def _leading_on(depths: dict[Term, int]) -> set[Term]:
     """The reads that are, or are added to, another's key."""
-    seen, pending = set[Term](), [arg for it in depths if _is_read(it) for arg in it.args]
+    seen, pending = set[Term](), [arg for it in depths if is_table_read(it) for arg in it.args]
     while pending:
         if (term := pending.pop()) not in seen:
             seen.add(term)
-            pending += () if _is_read(term) else term.args[term.op == "ite" :]
-    return set(filter(_is_read, seen))
+            pending += () if is_table_read(term) else term.args[term.op == "ite" :]
+    return set(filter(is_table_read, seen))
 
 
 def shortened(condition: Term) -> Iterator[tuple[Term, Substitution]]:
@@ -62,7 +59,7 @@ def shortened(condition: Term) -> Iterator[tuple[Term, Substitution]]:
     leading = sorted(_leading_on(depths), key=lambda it: it.serial)
     for depth in _SHORT:
         ends = {it: const(it.hi) for it in leading if depths[it] == depth}
-        later = {it: const(it.lo) for it in depths if depths[it] > depth and _is_read(it)}
+        later = {it: const(it.lo) for it in depths if depths[it] > depth and is_table_read(it)}
         (cut := Substitution({})).fix(ends | later)
         yield all_equal(ends, ends.values()), cut
 
@@ -86,7 +83,7 @@ class _Guess(Model):
         dice = self._dice
         if not term.args or _is_size(term):
             return self._numbers(term)
-        if not _is_read(term) or term.hi >> _KEY_BITS:
+        if not is_table_read(term) or term.hi >> _KEY_BITS:
             return dice.randint(term.lo, term.hi)
         if term.hi == 1 or dice.random() < self._ending:
             return term.hi
@@ -118,7 +115,7 @@ def _rivals(terms: Sequence[Term]) -> dict[Term, list[Term]]:
     for term in terms:
         if term.op == "eq" and term.param == 0 and (pair := sides(term.args[0])):
             for read, other in (pair, pair[::-1]):
-                if _is_read(read):
+                if is_table_read(read):
                     found.setdefault(read, []).append(other)
     return found
 
@@ -127,7 +124,7 @@ def _without_walk(condition: Term, depths: dict[Term, int]) -> Term:
     """With an unknown for each wide number that the walk gives, and for what is told from one."""
     done: dict[Term, Term] = {}
     for term, depth in depths.items():
-        if depth > 1 and (_is_read(term) or any(arg.hi >> _NARROW for arg in term.args)):
+        if depth > 1 and (is_table_read(term) or any(arg.hi >> _NARROW for arg in term.args)):
             done[term] = unknown(f"of a walk #{term.serial}", term.lo, term.hi)
         else:
             done[term] = with_args(term, tuple([done[arg] for arg in term.args]))
@@ -176,7 +173,7 @@ def guesses(
     """Values that meet it, as equalities. `example` gives those that come before the walk."""
     depths = _depths(condition)
     start, dice, rivals = _without_walk(condition, depths), Random(0), _rivals(list(depths))
-    keys = set(subterms(it for it, depth in depths.items() if depth == 2 and _is_read(it)))
+    keys = set(subterms(it for it, depth in depths.items() if depth == 2 and is_table_read(it)))
     kept = [it for it in subterms([start]) if it.op == "apply" and it in depths and it not in keys]
     for model in _beginnings(start, depths, settings, example):
         for style in _STYLES:

@@ -21,6 +21,7 @@ from vigil.validator.terms import (
     all_equal,
     all_of,
     any_of,
+    clamp,
     const,
     eq,
     total,
@@ -37,6 +38,16 @@ def keys_in(uses: Uses, kind: TableType) -> list[Numbers]:
     keys = [use.args for function in start.by_key for use in uses.get(function, ())]
     keys += [(use,) for use in uses.get(rules.first_match(kind), ())]
     return list(dict.fromkeys([*keys, *(use.args[:-1] for use in uses.get(start.byte, ()))]))
+
+
+def _real_keys(uses: Uses, kind: TableType) -> list[Numbers]:
+    """An axiom may be false at what is no key, and would then rule out real states."""
+
+    def inside(part: Term, lo: int, hi: int) -> Term:
+        return clamp(part, lo, max(hi, part.hi) if kind.structure.dense else hi)
+
+    pairs = (zip(key, kind.key.scalars, strict=True) for key in keys_in(uses, kind))
+    return [tuple(inside(part, it.lo, it.hi) for part, it in each) for each in pairs]
 
 
 def _key_space(kind: TableType) -> int:
@@ -67,7 +78,7 @@ def as_created(kind: TableType, uses: Uses) -> Term:
     start = Contents.of(kind, "old")
     if kind.structure.always_full:
         zeroed = (*start.values, start.extra)
-        return all_of(eq(f(*key), 0) for key in keys_in(uses, kind) for f in zeroed)
+        return all_of(eq(f(*key), 0) for key in _real_keys(uses, kind) for f in zeroed)
     return TRUE if kind.loaded else eq(start.count(0), 0)
 
 
@@ -88,7 +99,7 @@ def entry_axioms(table: Table, key: Numbers) -> Term:
 
 def table_axioms(kind: TableType, uses: Uses) -> Term:
     """All that the contracts keep true of a structure, at the keys and cutoffs in use."""
-    table, keys = Table.at_start(kind), keys_in(uses, kind)
+    table, keys = Table.at_start(kind), _real_keys(uses, kind)
     start, size = table.start, table.size
     if not keys and start.count not in uses and not kind.structure.always_full:
         return TRUE
