@@ -9,9 +9,12 @@ from pathlib import Path
 from vigil.validator.errors import InputError
 
 
+def raw_digest(parts: Iterable[bytes]) -> bytes:
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).digest()
+
+
 def digest(parts: Iterable[str | bytes]) -> str:
-    digests = (hashlib.sha256(os.fsencode(part)).digest() for part in parts)
-    return hashlib.sha256(b"".join(digests)).hexdigest()[:32]
+    return raw_digest(map(os.fsencode, parts)).hex()[:32]
 
 
 def cached(target: Path, make: Callable[[Path], object]) -> Path:

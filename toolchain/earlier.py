@@ -11,7 +11,7 @@ from functools import partial
 from typing import TypeVar
 
 from vigil.toolchain import ir
-from vigil.toolchain.identity import digest
+from vigil.toolchain.built_files import raw_digest
 from vigil.toolchain.linker import Linked, link
 from vigil.toolchain.locate import NfSource
 from vigil.toolchain.program import Program, compile_nf
@@ -80,9 +80,9 @@ def _meaning(invariant: Invariant) -> bytes:
         if isinstance(param, Function):
             param = variables.index(term) if term in variables else param.name
         args = sorted(args) if term.op == "and" else args
-        found[term] = digest([repr((term.op, param, term.lo, term.hi)).encode(), *args])
+        found[term] = raw_digest([repr((term.op, param, term.lo, term.hi)).encode(), *args])
     keys = [(kind.name, [found[term] for term in key]) for kind, key in invariant.keys]
-    return digest([repr((invariant.where, keys)).encode(), found[invariant.body]])
+    return raw_digest([repr((invariant.where, keys)).encode(), found[invariant.body]])
 
 
 def _is_portable(term: Term, entries: Sequence[str]) -> bool:
@@ -115,10 +115,10 @@ class Earlier:
             self._traces = self.store.key([TRACES.encode(), *code])
             # Each proof may assume the invariants of every spec in the run.
             assumed = sorted({_meaning(each) for spec in self.specs for each in spec.invariants})
-            start = digest([self._traces, *assumed])
+            start = raw_digest([self._traces, *assumed])
             texts = {spec.file: repr((spec.file, spec.text)) for spec in self.specs}
             texts |= {name: name for name in ("safety", *["invariants"] * bool(assumed))}
-            self._keys = {name: digest([start, text.encode()]) for name, text in texts.items()}
+            self._keys = {name: raw_digest([start, text.encode()]) for name, text in texts.items()}
 
     def _read(self, key: bytes) -> object:
         if self.store and (data := self.store.read(key)):

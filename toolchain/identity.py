@@ -1,24 +1,20 @@
 """Which prover is running: a digest of Vigil's own files, and of what it runs on."""
 
-import hashlib
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import cloudpickle
+from vigil.toolchain.built_files import raw_digest
 from vigil.toolchain.paths import ROOT
 from vigil.validator import solver
 
 _FOLDERS, _SUFFIXES = ("libvig", "toolchain", "validator"), (".py", ".c", ".h")
 _LONGEST_START = 30  # seconds to this import, where the kernel does not tell
-
-
-def digest(parts: Iterable[bytes]) -> bytes:
-    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).digest()
 
 
 def _process_start() -> float:
@@ -47,7 +43,7 @@ def _first_reading() -> tuple[list[Path], bytes]:
     parts = [repr((python, solver.VERSION, cloudpickle.__version__)).encode()]
     for path in files:
         parts += [bytes(path).removeprefix(bytes(ROOT)), path.read_bytes()]
-    return files, digest(parts)
+    return files, raw_digest(parts)
 
 
 def prover() -> bytes | None:

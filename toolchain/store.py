@@ -8,7 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from vigil.toolchain.identity import digest, prover
+from vigil.toolchain.built_files import raw_digest
+from vigil.toolchain.identity import prover
 from vigil.toolchain.paths import ROOT, cache_folder
 from vigil.validator.errors import InputError
 
@@ -17,7 +18,7 @@ _MARK = b"vigil-proof 3\n"
 
 
 def _header(key: bytes, content: bytes) -> bytes:
-    return _MARK + key + digest([key, content])
+    return _MARK + key + raw_digest([key, content])
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Store:
     prover: bytes
 
     def key(self, parts: Iterable[bytes]) -> bytes:
-        return digest([self.prover, bytes(ROOT), *parts])  # entries name Vigil's files
+        return raw_digest([self.prover, bytes(ROOT), *parts])  # entries name Vigil's files
 
     def read(self, key: bytes) -> bytes | None:
         path, size = self.folder / key.hex(), len(_header(key, b""))

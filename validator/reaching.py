@@ -7,7 +7,7 @@ from operator import or_
 
 from vigil.validator import outputs
 from vigil.validator.errors import Location, UndecidedError
-from vigil.validator.models import Substitution, replacing
+from vigil.validator.models import Substitution
 from vigil.validator.obligations import Comparison, Explanation, Spec
 from vigil.validator.protocol.moves import Protocol
 from vigil.validator.results import Counterexample
@@ -15,7 +15,7 @@ from vigil.validator.search import Search, Witness
 from vigil.validator.simplest import simplest
 from vigil.validator.solver import Solver
 from vigil.validator.stages import Case, Stage
-from vigil.validator.terms import FALSE, TRUE, Term, all_equal, all_of, any_of, const
+from vigil.validator.terms import FALSE, TRUE, Term, all_of, any_of
 from vigil.validator.trace import Exploration, Trace
 
 Goal = tuple[str, Location]  # a spec's file and its claim or arm, or "" and a line of C
@@ -77,17 +77,10 @@ def of_claims(stage: Stage, spec: Spec, safe: bool) -> Iterator[Question]:
 
 def of_protocol(protocol: Protocol, solver: Solver) -> Iterator[Question]:
     search = Search(protocol.interface, solver, protocol.invariants)
-    stages = [Stage(Exploration(it.entry or "none", (), (), ()), search) for it in protocol.moves]
-    # With each constant at its least, most of a large assumption may fold away.
-    least = {it.value: const(it.least) for it in protocol.constants}
-    for values in (least, {}) if len(least) > 1 else ({},):
-        fix = replacing(values)
-        for move, stage in zip(protocol.moves, stages, strict=True):
-            possible = fix(move.possible) & all_equal(values, values.values())
-            reach = ((site, fix(move.define(when))) for site, when in move.reach.items())
-            wanted = {(protocol.file, site): possible & when for site, when in reach}
-            comparisons = [comparison.after(move.define) for comparison in move.comparisons]
-            yield Question(stage, wanted, comparisons, move.title)
+    for move, wanted, comparisons in protocol.reaching(protocol.claims):
+        stage = Stage(Exploration(move.entry or "none", (), (), ()), search)
+        goals = {(protocol.file, site): when for site, when in wanted.items()}
+        yield Question(stage, goals, comparisons, move.title)
 
 
 def _meets(question: Question, condition: Term, witness: Witness) -> bool:

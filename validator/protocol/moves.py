@@ -1,8 +1,9 @@
 """A protocol as moves: each is one step of one node, or its restart, with the file's function."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 from vigil.validator import outputs
 from vigil.validator.conjuncts import contradictory, given
@@ -42,7 +43,7 @@ from vigil.validator.spec.statements import Definition
 from vigil.validator.spec.toplevel import COMMON
 from vigil.validator.spec.values import NONE, Value
 from vigil.validator.tables import Contents, Table, redefining
-from vigil.validator.terms import FALSE, TRUE, Function, Term, any_of, eq
+from vigil.validator.terms import FALSE, TRUE, Function, Term, all_equal, any_of, const, eq
 
 _FEW = 8
 
@@ -81,6 +82,21 @@ class Protocol:
     of_nodes: frozenset[Function]  # the unknowns for their tables and clocks
     text: str  # its own and its nodes', as in a Spec
     constants: Sequence[Setting]
+
+    def reaching(
+        self, sites: Container[Location]
+    ) -> Iterator[tuple[Move, dict[Location, Term], list[Comparison]]]:
+        """When each move reaches those claims, which may grow fewer meanwhile.
+
+        First with each constant at its least, where most of a large assumption may fold away.
+        """
+        least = {it.value: const(it.least) for it in self.constants}
+        for values, move in product((least, {}) if len(least) > 1 else ({},), self.moves):
+            fix = replacing(values)
+            possible = fix(move.possible) & all_equal(values, values.values())
+            own = ((site, when) for site, when in move.reach.items() if site in sites)
+            wanted = {site: possible & fix(move.define(when)) for site, when in own}
+            yield move, wanted, [comparison.after(move.define) for comparison in move.comparisons]
 
 
 def _interface(declared: Declared, nodes: Sequence[Node]) -> Interface:

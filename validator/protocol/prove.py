@@ -20,7 +20,7 @@ from vigil.validator.search import Search, Witness
 from vigil.validator.simplest import simplest
 from vigil.validator.solver import Solver, Way
 from vigil.validator.stages import Stage
-from vigil.validator.terms import FALSE, TRUE, Term, all_equal, all_of, const
+from vigil.validator.terms import FALSE, TRUE, Term, all_equal, all_of
 from vigil.validator.trace import Exploration, Trace
 
 
@@ -114,16 +114,11 @@ def _refuted(protocol: Protocol, goal: _Goal) -> Finding:
 def _unreached(protocol: Protocol, search: Search) -> tuple[Note, ...]:
     """Assumptions or invariants that contradict each other would prove anything."""
     left: dict[Location, None] = dict.fromkeys(protocol.claims)
-    # With each constant at its least, most of a large assumption may fold away.
-    least = {it.value: const(it.least) for it in protocol.constants}
-    tries = [(move, values) for values in (least, {}) for move in protocol.moves]
-    for move, values in tries if len(least) > 1 else tries[len(protocol.moves) :]:
-        stage, fix = Stage(Exploration(move.entry, (), (), ()), search), replacing(values)
-        possible = fix(move.possible) & all_equal(values, values.values())
-        wanted = {site: possible & fix(move.define(move.reach.get(site, FALSE))) for site in left}
-        comparisons = [comparison.after(move.define) for comparison in move.comparisons]
+    for move, wanted, comparisons in protocol.reaching(left):
+        stage = Stage(Exploration(move.entry, (), (), ()), search)
         answers = met(stage, {s: c for s, c in wanted.items() if c is not FALSE}, comparisons)
-        left = {site: None for site in left if not answers.get(site)}
+        for site in filter(answers.get, answers):
+            del left[site]
     return tuple(Note(site, "no step is known to reach this claim") for site in left)
 
 
