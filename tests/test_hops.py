@@ -180,6 +180,30 @@ def test_a_read_at_what_is_no_key_rules_out_no_table(table, stray, tmp_path):
     assert Solver(60).solve(axioms & real & eq(key, stray))
 
 
+SEARCHING = """
+if (pkt->len < 4000 || vector_length(t) != 4)
+  return VIG_DROP;
+uint32_t at = 0;
+for (int i = 0; i < 14; i++)
+  at += pkt->data[14 + at];
+vig_rule first;
+vector_get(t, 0, &first);
+uint32_t found = vector_first_match(t, &(vig_traffic){0});
+pkt->data[0] ^= ((found == 3) & (first.direction == 3) & (first.action == 0)) |
+                ((pkt->data[14] == 0) & (at != 0));
+return vig_forward(1);
+"""
+
+
+def test_an_example_has_no_rule_that_its_search_passes_over(tmp_path):
+    table = "#include <vigil/rules.h>\nNF_STATE(t, list, 4, vig_rule);"
+    spec = """from state import t
+if pkt.len >= 4000 and len(t) == 4 and t[3].direction == 3 and t[3].action == 0:
+    assert out.pkt.data == pkt.data
+"""
+    assert verify(write_nf(tmp_path, SEARCHING, table, spec))["verdict"] == "proved"
+
+
 def test_choices_that_share_their_arms_are_not_gone_through_one_by_one():
     a, b = FRAME_BYTE(0), FRAME_BYTE(1)
     for at in range(60):

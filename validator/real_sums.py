@@ -1,7 +1,8 @@
 """Ties the unknown sums of prefix_sums.py to the bytes that they add up.
 
-Each fact here is true of real sums, so "no model" stays a proof. A model counts only once its
-unread bytes are filled in, and its sums are computed from them.
+Each fact here is true of real sums, so "no model" stays a proof. That holds at any place, as an
+input is taken to have zeros outside itself. A model counts only once its unread bytes are filled
+in, and its sums are computed from them.
 """
 
 from bisect import bisect_left

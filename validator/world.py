@@ -271,7 +271,7 @@ def snapshot(kind: TableType, uses: Uses, model: Model, copies: bool = True) -> 
         else:
             absent.append(key)
     value = tuple(0 for _ in kind.value.scalars)
-    alike = copies and rows and rules.first_match(kind) not in uses  # a copied rule might match
+    alike = copies and rows and kind.value.scalars != rules.RULE.scalars  # searches skip fillers
     if kind.bounds:
         value = (min(max(model(kind.bounds[0]), 0), model(kind.bounds[1])),)
     end, latest = max(TIME_END, start.stamp.hi + 1), model(kind.latest_stamp(BEFORE))
