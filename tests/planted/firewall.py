@@ -23,6 +23,6 @@ PLANTED = [
         "  tmap_expire(flows4, now);\n  if (tmap_full(flows4) && tmap_has(flows4, &(flow4){0}))\n"
         "    tmap_erase(flows4, &(flow4){0});\n",
     ),
-    ("deny_holds", "next == 44 || ", ""),
+    ("deny_holds", "vig_ipv6_is_extension(", "ip->next_proto_id != 44 && vig_ipv6_is_extension("),
     ("link_works", "ROUTER_SOLICITATION = 133", "ROUTER_SOLICITATION = 135"),
 ]

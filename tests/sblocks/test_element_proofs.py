@@ -53,7 +53,7 @@ BUGS = {
     ],
     "firewall": [
         ("is_known && held.era == era", "is_known"),
-        (" || it->protocol == 44", ""),
+        ("vig_ipv6_is_extension(", "it->traffic.protocol != 51 && vig_ipv6_is_extension("),
         ("STAGE_RULE && era % 2)", "STAGE_RULE)"),
         ("VIG_PROTOCOL_TCP || opens_tcp(it)", "VIG_PROTOCOL_TCP || it->flags"),
         ("inbound != (held.inbound != 0)", "false"),
