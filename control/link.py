@@ -182,11 +182,6 @@ class Link:
         self._given = self._stored = resume or Position(b"", 0)
         self.heard = 0  # grows with each fresh frame, so it stands still if the node is silent
 
-    @property
-    def connected(self) -> bool:
-        """Whether a session has started. None ends but by the next."""
-        return self._session is not None
-
     def send(self, channel: int, message: bytes) -> int:
         """Queues a message for nf_control, and returns its number in this session."""
         if self._session is None:

@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -43,7 +43,7 @@ class Logs:
         state: Path,
         nodes: Iterable[str],
         retention: Retention = _FOREVER,
-        vouch_for: Iterable[str] = ("chain.json",),
+        vouch_for: Iterable[str] = (),
         unchanged: bool = False,
     ) -> None:
         names = [*nodes, CONTROLLER]
@@ -169,3 +169,15 @@ class Logs:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def replace_policy(
+    state: Path, nodes: Iterable[str], file: str, save: Callable[[], object]
+) -> None:
+    """Logs that were tampered with are refused first. Afterwards the checkpoints vouch for the
+    saved file, even if the run fails."""
+    state.chmod(0o700)
+    if (state / file).exists():
+        Logs(state, nodes, vouch_for=[file]).close()
+    save()
+    Logs(state, nodes, vouch_for=[file]).close()

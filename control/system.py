@@ -62,14 +62,15 @@ class System:
             raise InputError(f"some of this {self.noun}'s namespaces are gone", remedy=remedy)
         return deployed
 
-    def require_proved(self, running: Iterable[Proof], unproved: bool) -> None:
+    def check_resumable(
+        self, running: Iterable[Proof], unproved: bool, new_switch: bool = False
+    ) -> None:
         if not unproved and not all(proof.proved for proof in running):
             remedy = f"add --unproved, or run {self._words(self.end)} first"
             raise InputError("the nodes that are running are not proved", remedy=remedy)
-
-    def cannot_replace_switches(self) -> InputError:
-        remedy = f"leave out --switch to resume, or run {self._words(self.end)} first"
-        return InputError("a switch that is running cannot be replaced", remedy=remedy)
+        if new_switch:
+            remedy = f"leave out --switch to resume, or run {self._words(self.end)} first"
+            raise InputError("a switch that is running cannot be replaced", remedy=remedy)
 
     def stage(self, found: Status) -> str:
         resuming, ending = self._words(self.resume), f"`{self.end}`"

@@ -123,14 +123,9 @@ static vig_parse_result read_bytes(const vig_column *column, const char *text, u
   return VIG_PARSED;
 }
 
-static bool is_word(const char *text, const char *word) {
-  size_t length = vig_starts_with(text, word);
-  return length > 0 && text[length] == '\0';
-}
-
 static bool find_word(const vig_word *words, const char *text, vig_number *number) {
   for (; words && words->name; words++)
-    if (is_word(text, words->name)) {
+    if (vig_is_word(text, words->name)) {
       *number = words->value;
       return true;
     }
@@ -161,8 +156,7 @@ static const char *read_prefix(const char *at, vig_ip_prefix *prefix) {
   uint8_t bytes[IPV6_BYTES];
   vig_number ipv4;
   if (*address && parse_ipv6(address, bytes))
-    *prefix = (vig_ip_prefix){.first = (vig_ip_addr)vig_load64(bytes) << 64 | vig_load64(bytes + 8),
-                              .version = 6};
+    *prefix = (vig_ip_prefix){.first = vig_load128(bytes), .version = 6};
   else if (dots == 3 && *address != '-' &&
            vig_parse_number(VIG_UNIT_IPV4, address, &ipv4) == VIG_PARSED)
     *prefix = (vig_ip_prefix){.first = (vig_ip_addr)ipv4, .version = 4};
@@ -213,7 +207,7 @@ const char *vig_column_read_span(const vig_column *column, const char *text, uin
     *(vig_port_range *)field = (vig_port_range){0, UINT16_MAX};
   else
     *(vig_protocol_range *)field = (vig_protocol_range){0, UINT8_MAX};
-  if (is_word(text, "any") || is_word(text, "*"))
+  if (vig_is_word(text, "any") || vig_is_word(text, "*"))
     return NULL;
   if (column->kind == VIG_COLUMN_PREFIX)
     return read_prefix(text, field);

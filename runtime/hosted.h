@@ -5,6 +5,8 @@
 #ifndef VIGIL_RUNTIME_HOSTED_H
 #define VIGIL_RUNTIME_HOSTED_H
 
+#include "fail.h"
+
 #include <vigil/host.h>
 
 // Which NF a message is for, or a record is from. An NF that wraps nothing is the outer one.
@@ -25,6 +27,10 @@ extern const vig_hosted vig_outer;
 extern const vig_hosted vig_inner __attribute__((weak));
 
 static inline bool vig_is_wrapped(void) { return &vig_inner != NULL; }
+
+static inline const char *vig_hosted_title(void) {
+  return vig_is_wrapped() ? vig_text("%s in %s", vig_inner.info->name, vig_nf.name) : vig_nf.name;
+}
 
 // The NF that plain names mean: PORTS, --control and --log are its own.
 static inline vig_channel vig_innermost(void) { return vig_is_wrapped() ? VIG_INNER : VIG_OUTER; }

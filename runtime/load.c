@@ -58,8 +58,7 @@ static bool refuse_shape(loader *in, const char *problem) {
 }
 
 static bool names_column(const loader *in, const char *field, size_t column) {
-  size_t length = vig_starts_with(field, in->table->columns[column].name);
-  return length > 0 && !field[length];
+  return vig_is_word(field, in->table->columns[column].name);
 }
 
 static const char *first_row_hint(const loader *in) {

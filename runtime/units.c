@@ -49,6 +49,11 @@ size_t vig_starts_with(const char *text, const char *word) {
   return length;
 }
 
+bool vig_is_word(const char *text, const char *word) {
+  size_t length = vig_starts_with(text, word);
+  return length > 0 && text[length] == '\0';
+}
+
 static bool is_digit(char character, int base) {
   int digit = vig_hex_digit(character);
   return digit >= 0 && digit < base;

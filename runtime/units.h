@@ -29,6 +29,9 @@ int vig_hex_digit(int character);
 // The length of `word` if `text` starts with it in any letter case, else 0.
 size_t vig_starts_with(const char *text, const char *word);
 
+// Whether the text is just that word, in either letter case.
+bool vig_is_word(const char *text, const char *word);
+
 // The size of the blank, line end, no-break space or byte-order mark that is there, else 0.
 size_t vig_space_at(const char *at);
 

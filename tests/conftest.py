@@ -30,3 +30,8 @@ def network():
 
     with Network() as made:
         yield made
+
+
+@pytest.fixture
+def _no_waiting_for_the_disk(monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)

@@ -4,13 +4,14 @@ To start Python and load Vigil takes longer than most commands' own work. A fork
 bring along all the terms that earlier tests have made.
 """
 
-import json
 import os
 import sys
 import tempfile
 from multiprocessing import get_context
 from pathlib import Path
 from subprocess import CompletedProcess
+
+from kit import report_of
 
 _SECONDS = 700  # so that a hang fails a test
 _CONTEXT = get_context("forkserver")
@@ -55,7 +56,4 @@ def vigil(*args, cwd=".", alone=False):
 
 
 def verify(*args, **options):
-    run = vigil("verify", "--json", *args, **options)
-    data = json.loads(run.stdout)
-    assert data["exit_code"] == run.returncode
-    return data
+    return report_of(vigil("verify", "--json", *args, **options))

@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+CAPTURES = ROOT.parent / "shared" / "captures"  # public ones, which a checkout may lack
 VIGIL = Path(sys.executable).with_name("vigil")
 PASS_THROUGH = "return vig_forward(pkt->port == 0 ? 1 : 0);"
+COMPLETE = "COMPLETE = True\nreturn (1 if port == 0 else 0), pkt\n"  # its spec
 
 
 def vigil(*args, command=VIGIL, **options):
@@ -19,11 +21,14 @@ def vigil(*args, command=VIGIL, **options):
     return run
 
 
-def verify(*args, **options):
-    run = vigil("verify", "--json", *args, **options)
+def report_of(run):
     data = json.loads(run.stdout)
     assert data["exit_code"] == run.returncode
     return data
+
+
+def verify(*args, **options):
+    return report_of(vigil("verify", "--json", *args, **options))
 
 
 def write_nf(folder, body=PASS_THROUGH, before="", spec=None):
@@ -40,3 +45,9 @@ def write_nf(folder, body=PASS_THROUGH, before="", spec=None):
 def counterexample(data):
     assert data["verdict"] == "refuted", data
     return next(f["counterexample"] for f in data["findings"] if f["counterexample"])
+
+
+def put_bytes(machine, place, data):
+    """Into the memory of the stack's interpreter."""
+    for at, byte in enumerate(data):
+        machine.store(place.plus(at), 1, byte)

@@ -1,18 +1,14 @@
 """Runs `vigil mutate`, and tells which of its survivors are listed as equivalent."""
 
-import json
-
 from equivalents import identity, identity_of
 from forked import vigil
+from kit import report_of
 from vigil.toolchain.locate import locate
 from vigil.toolchain.mutate.mutants import mutants_of
 
 
 def mutate(*args, **options):
-    run = vigil("mutate", "--json", *args, **options)
-    data = json.loads(run.stdout)
-    assert data["exit_code"] == run.returncode
-    return data
+    return report_of(vigil("mutate", "--json", *args, **options))
 
 
 def found_in(folder):

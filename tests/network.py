@@ -44,7 +44,6 @@ from nf_kit import (
     running,
     setting_options,
     wait_until,
-    write_pcap,
 )
 
 SOL_PACKET, PACKET_STATISTICS, PACKET_AUXDATA, PACKET_IGNORE_OUTGOING = 263, 6, 8, 23
@@ -247,9 +246,6 @@ class Tap:
         _, lost = struct.unpack("II", self._socket.getsockopt(SOL_PACKET, PACKET_STATISTICS, 8))
         assert lost == 0, "the capture overflowed"
         return list(self._frames)
-
-    def save(self, path) -> Path:
-        return write_pcap(path, self.frames())
 
 
 class WebServer(socketserver.ThreadingTCPServer):

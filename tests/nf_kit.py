@@ -25,7 +25,7 @@ from pathlib import Path
 
 import scapy.layers.inet6  # noqa: F401 (it adds resolvers, which go below)
 from scapy.config import conf
-from scapy.layers.l2 import Ether
+from scapy.layers.l2 import ARP, Ether
 from scapy.utils import RawPcapReader, RawPcapWriter
 from vigil.toolchain.build import build
 from vigil.toolchain.locate import locate
@@ -190,6 +190,12 @@ def replay(nf, traffic, *arguments, control=(), **settings) -> Outcome:
             file.write_text("".join(lines))
             options += ["--control", file]
         return replay_captures(build_nf(nf), inputs or {0: []}, *options, *arguments)
+
+
+def arp(operation, mac, ip, target_ip, to="ff:ff:ff:ff:ff:ff"):
+    target = to if operation == 2 else "00:00:00:00:00:00"
+    message = ARP(op=operation, hwsrc=mac, psrc=ip, hwdst=target, pdst=target_ip)
+    return bytes(Ether(src=mac, dst=to) / message).ljust(60, b"\0")
 
 
 def wait_until(condition):

@@ -15,7 +15,7 @@ def planted(nf, scratch, right, wrong):
     folder = locate(str(nf)).files[0].parent
     files = [*folder.rglob("*.[ch]"), *folder.parent.glob("*.h")]
     texts = {scratch / path.relative_to(folder.parent): path.read_text() for path in files}
-    assert sum(text.count(right) for text in texts.values()) == 1
+    assert sum(text.count(right) for text in texts.values()) == 1, (nf, right)
     for file, text in texts.items():
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text.replace(right, wrong))

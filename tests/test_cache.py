@@ -15,7 +15,9 @@ from vigil.toolchain import verify as verifier
 from vigil.toolchain.locate import locate
 from vigil.toolchain.paths import cache_folder, scratch_folder
 from vigil.toolchain.report_data import Recalled
+from vigil.toolchain.verify_protocol import verify_protocol
 from vigil.validator import prove, solver
+from vigil.validator.parallel import answers
 from vigil.validator.results import Finding, Note, Verdict
 from vigil.validator.solver import Solver
 from vigil.validator.spec import toplevel
@@ -70,9 +72,24 @@ def test_a_deeper_report_names_the_cached_parts_of_the_stack_too(monkeypatch):
     assert list(data["assumptions"]) == ["nic", "cluster"]
 
 
+def test_only_a_run_that_names_the_cluster_takes_its_word(nf, tmp_path):
+    def of_nf(cluster):
+        return verifier.verify(locate(str(nf)), store=store.open_store(), cluster=cluster)
+
+    def of_protocol(cluster):
+        return verify_protocol("chain", chain, 120, print, store.open_store(), cluster)
+
+    chain = tmp_path / "chain.py"
+    chain.write_text('a = node("nop")\ndef a_process():\n    assert not out.dropped\n')
+    for check in (of_nf, of_protocol):
+        _, again, here = (check(cluster) for cluster in (answers, answers, None))
+        assert "cluster" in again.assumptions and again.findings[-1].subject in again.cached
+        assert "cluster" not in here.assumptions and set(here.cached) <= {"traces"}
+
+
 def test_a_new_one_off_needs_no_exploring_and_no_induction(nf, monkeypatch):
     assert run(nf) == ("proved", [])
-    monkeypatch.delattr(verifier, "explore")
+    monkeypatch.delattr(verifier, "problem_of")
     monkeypatch.delattr(prove, "induction")
     (nf / "new.py").write_text("assert port not in out.ports\n")
     assert run(nf, "new.py") == ("proved", ["traces", "safety"])

@@ -5,31 +5,18 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 
 import pytest
 from kit import ROOT, VIGIL, counterexample, verify, write_nf
+from leftovers import children_of
+from nf_kit import wait_until
 from vigil.toolchain import cluster
 from vigil.toolchain.cluster import Cluster
 from vigil.validator.errors import InputError, UndecidedError
 
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-
-
-def until(found):
-    deadline = time.monotonic() + 200
-    while not (value := found()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return value
-
-
-def is_proving(worker):
-    with suppress(OSError):
-        lists = Path(f"/proc/{worker.pid}/task").glob("*/children")
-        return any(path.read_text() for path in lists)
 
 
 @pytest.fixture
@@ -49,7 +36,7 @@ def dask(tmp_path):
         start("scheduler", "--port=0", "--idle-timeout=300", f"--scheduler-file={file}")
         options = "--no-nanny", "--nthreads=1", "--death-timeout=200", f"--scheduler-file={file}"
         workers = dict(start("worker", *options, "--local-directory=.") for _ in range(2))
-        until(lambda: all("Registered to" in log.read_text() for log in workers.values()))
+        wait_until(lambda: all("Registered to" in log.read_text() for log in workers.values()))
         yield json.loads(file.read_text())["address"], list(workers)
 
 
@@ -60,7 +47,7 @@ def test_a_cluster_gives_the_local_verdicts_until_it_has_no_worker(dask, tmp_pat
     given = "bridge", ROOT / "spec/bridge/spec.py", ROOT / "spec/bridge/floods_groups.py", wrong
     command = [VIGIL, "verify", "--json", "--no-cache", *given, "--scheduler", address]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
-        until(lambda: all(map(is_proving, workers)) or run.poll() is not None)
+        wait_until(lambda: all(children_of(it.pid) for it in workers) or run.poll() is not None)
         assert run.poll() is None
         workers[0].kill()
         there = json.loads(run.communicate()[0])

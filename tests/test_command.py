@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from kit import PASS_THROUGH, ROOT, VIGIL, counterexample, verify, vigil, write_nf
+from kit import COMPLETE, PASS_THROUGH, ROOT, VIGIL, counterexample, verify, vigil, write_nf
 from scapy.utils import rdpcap
 from vigil.toolchain.locate import locate
 from vigil.toolchain.stack import verify as stack
@@ -20,7 +20,6 @@ from vigil.validator import interface, prove, structures
 from vigil.validator.errors import UndecidedError
 from vigil.validator.solver import Solver
 
-COMPLETE = "COMPLETE = True\nreturn (1 if port == 0 else 0), pkt\n"
 TABLE = "NF_STATE(t, emap, 8, uint8_t, uint8_t);"
 
 
@@ -179,7 +178,7 @@ def test_several_c_files_share_declarations_and_a_spec_can_import_helpers(tmp_pa
         ("NF_OPTIONAL(t, b);", "is not loaded"),
         ("NF_STATE(t, list, 8, int, 1, 5); NF_LOAD(t); NF_OPTIONAL(t, b);", "cannot end before"),
         ("NF_STATE(t, vector, 8, int, 1, 5);", "starts as zeros"),
-        ("NF_STATE(t, tree, 8, int, int);", ""),
+        ("NF_STATE(t, tree, 8, int, int);", "expected identifier"),
     ],
 )
 def test_a_bad_declaration_names_its_line(tmp_path, before, says):

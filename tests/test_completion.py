@@ -4,13 +4,11 @@ import os
 import pty
 import re
 import select
-import shutil
 import subprocess
 import sys
 
 import pytest
 from kit import VIGIL, vigil
-from marks import slow
 from vigil.toolchain.cli_proving import EngineName
 from vigil.toolchain.engines import Engine
 
@@ -41,10 +39,8 @@ def script(shell):
     return vigil(env={**os.environ, "_VIGIL_COMPLETE": f"source_{shell}"}).stdout
 
 
-@pytest.mark.parametrize("shell", ["bash", pytest.param("zsh", marks=slow)])
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
 def test_tab_completes_commands_options_shipped_names_and_files(folder, shell):
-    if not shutil.which(shell):
-        pytest.skip(f"{shell} is not installed")
     start = "autoload -Uz compinit; compinit -u -D\n" * (shell == "zsh")
     # The function stands in for the command when a line is entered, but not at a Tab.
     echo = "vigil() { local IFS='|'; echo \"<<$*>>\"; }"
@@ -72,8 +68,6 @@ def test_tab_completes_commands_options_shipped_names_and_files(folder, shell):
         os.close(terminal)
 
 
-@slow
-@pytest.mark.skipif(not shutil.which("fish"), reason="fish is not installed")
 def test_fish_offers_shipped_names_and_files(folder):
     asks = "complete -C 'vigil verify nat'; complete -C 'vigil verify nop wro'"
     environment = {"PATH": PATH, "HOME": str(folder / "my nf")}

@@ -36,22 +36,27 @@ def bug(nf, spec, right, wrong, marks=slow):
     return pytest.param(nf, spec, right, wrong, marks=marks, id=f"{nf.name}: {right}")
 
 
-@pytest.mark.parametrize(
-    ("nf", "spec", "right", "wrong"),
-    [
-        bug(TUNNEL, "isolation.py", ">> 8 != VNI", ">> 8 < VNI", marks=()),
-        bug(TUNNEL, "spec.py", "> MTU", ">= MTU"),
-        bug(TUNNEL, "spec.py", "  vig_store16(ip->checksum, 0);\n", ""),
-        bug(TUNNEL, "spec.py", "-(int)(pkt->len - at->end)", "0"),
-        bug(TUNNEL, "spec.py", "&src, inner->src_mac", "&src, inner->dst_mac"),
-        bug(TUNNEL, "spec.py", "<< 16", "<< 15"),
-        bug(LIMITER, "no_amplification.py", "!= DNS_PORT", "< DNS_PORT"),
-        bug(LIMITER, "spec.py", "balance < 0", "balance <= 0"),
-        bug(LIMITER, "spec.py", " | FLAG_TC", ""),
-        bug(LIMITER, "spec.py", "TYPE_AND_CLASS = 4", "TYPE_AND_CLASS = 3"),
-        bug(LIMITER, "spec.py", "sizeof *dns + question", "sizeof *dns"),
-    ],
-)
+BUGS = [
+    bug(TUNNEL, "isolation.py", ">> 8 != VNI", ">> 8 < VNI", marks=()),
+    bug(TUNNEL, "spec.py", "> MTU", ">= MTU"),
+    bug(TUNNEL, "spec.py", "  vig_store16(ip->checksum, 0);\n", ""),
+    bug(TUNNEL, "spec.py", "-(int)(pkt->len - at->end)", "0"),
+    bug(TUNNEL, "spec.py", "&src, inner->src_mac", "&src, inner->dst_mac"),
+    bug(TUNNEL, "spec.py", "<< 16", "<< 15"),
+    bug(LIMITER, "no_amplification.py", "!= DNS_PORT", "< DNS_PORT"),
+    bug(LIMITER, "spec.py", "balance < 0", "balance <= 0"),
+    bug(LIMITER, "spec.py", " | FLAG_TC", ""),
+    bug(LIMITER, "spec.py", "TYPE_AND_CLASS = 4", "TYPE_AND_CLASS = 3"),
+    bug(LIMITER, "spec.py", "sizeof *dns + question", "sizeof *dns"),
+]
+
+
+def test_every_planted_bug_has_its_place(tmp_path):
+    for nf, _, right, wrong in (it.values for it in BUGS):
+        assert planted(nf, tmp_path, right, wrong).is_dir()
+
+
+@pytest.mark.parametrize(("nf", "spec", "right", "wrong"), BUGS)
 def test_a_planted_bug_is_refuted(nf, spec, right, wrong, tmp_path):
     assert_refuted(planted(nf, tmp_path, right, wrong), nf / spec)
 

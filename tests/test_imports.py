@@ -69,7 +69,8 @@ def test_only_the_command_imports_a_system_from_outside_it():
 def test_no_modules_import_each_other_as_they_load():
     paths = [path for folder in MAY_IMPORT for path in modules(folder)]
     needs = {name_of(path): set(imported(ast.parse(path.read_text()).body)) for path in paths}
-    assert len(list(TopologicalSorter(needs).static_order())) >= len(paths)
+    assert any(needs.keys() & own for own in needs.values())
+    TopologicalSorter(needs).prepare()  # it raises at a cycle
 
 
 @pytest.mark.parametrize("folder", MAY_INCLUDE)

@@ -2,16 +2,18 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import equivalents
 import pytest
 from forked import vigil
 from kit import VIGIL, write_nf
+from leftovers import children_of, is_alive
 from mutate_kit import found_in, ids_by_identity, mutate, unexcused
+from nf_kit import wait_until
 from vigil.toolchain.mutate.mutants import shuffled
 
 FILTER = "if (pkt->len < 60)\n  return VIG_DROP;\nreturn VIG_BROADCAST;"
@@ -115,6 +117,15 @@ def test_a_choice_that_feeds_only_counters_is_not_counted(tmp_path):
     assert len(changes(data, "unchanged")) == 3
 
 
+def test_a_counted_drop_is_a_verdict_like_any_other(tmp_path):
+    nf = write_nf(tmp_path, "return vig_drop(why);", "NF_COUNTER(why);")
+    assert [m.change.description for m in found_in(nf)] == [
+        "`vig_drop(why)` becomes `VIG_BROADCAST`"
+    ]
+    (nf / "spec.py").write_text("return DROP")
+    assert mutate(nf)["counts"]["refuted"] == 1
+
+
 def test_a_sample_depends_on_its_seed_alone(tmp_path):
     here, there = write_nf(tmp_path / "a", FILTER), write_nf(tmp_path / "b", FILTER, "\n// moved")
 
@@ -194,11 +205,6 @@ def test_what_is_not_refuted_has_its_own_label(tmp_path):
     assert (data["counts"]["vacuous"], data["exit_code"]) == (1, 1)
 
 
-def _descendants(pid):
-    tasks = Path(f"/proc/{pid}/task").glob("*/children")
-    return [int(child) for task in tasks for child in task.read_text().split()]
-
-
 @pytest.fixture
 def busy(tmp_path):
     """Starts a run, and gives it once its one worker is at work."""
@@ -211,10 +217,8 @@ def busy(tmp_path):
         environment = {**os.environ, "TMPDIR": str(scratch)}
         run = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment)
         runs.append(run)
-        while not list(scratch.glob("*/*/overlay.json")):
-            assert run.poll() is None
-            time.sleep(0.01)
-        return run, _descendants(run.pid)[0]
+        wait_until(lambda: list(scratch.glob("*/*/overlay.json")) or run.poll() is not None)
+        return run, children_of(run.pid)[0]
 
     yield start
     for run in runs:
@@ -229,6 +233,14 @@ def test_a_crashed_worker_is_an_undecided_mutant(busy):
     (mutant,) = json.loads(run.communicate(timeout=120)[0])["mutants"]
     assert (run.returncode, mutant["outcome"]) == (3, "undecided")
     assert "crashed" in mutant["reason"]
+
+
+def test_a_worker_ends_with_a_run_that_is_killed(busy, tmp_path):
+    run, worker = busy("--timeout", "600")
+    run.kill()
+    wait_until(lambda: not is_alive(worker))
+    for folder in (tmp_path / "scratch").iterdir():
+        shutil.rmtree(folder)
 
 
 def test_a_mutant_that_runs_out_of_time_is_undecided(busy):

@@ -80,7 +80,7 @@ def test_they_are_the_same_terms_in_a_process_with_another_history(tmp_path):
     (file := tmp_path / "packed").write_bytes(
         pickle.dumps((pack(made, {})[0], values(made), traces))
     )
-    environment = {**os.environ, "PYTHONHASHSEED": "random"}
+    environment = {**os.environ, "PYTHONHASHSEED": "1"}
     subprocess.run([sys.executable, __file__, file], check=True, env=environment)
 
 

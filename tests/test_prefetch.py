@@ -2,14 +2,13 @@
 
 import pytest
 from forked import verify
-from kit import PASS_THROUGH, counterexample, write_nf
+from kit import COMPLETE, PASS_THROUGH, counterexample, write_nf
 
 STATE = """
 NF_STATE(seen, emap, 64, uint32_t, uint8_t);
 NF_STATE(routes, lpm, 64, uint8_t);
 NF_COUNTER(frames);
 """
-COMPLETE = "COMPLETE = True\nreturn (1 if port == 0 else 0), pkt\n"
 
 
 def verified(folder, body):

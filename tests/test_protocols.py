@@ -209,7 +209,7 @@ def test_a_claim_that_no_step_reaches_proves_nothing(tmp_path, text):
 def test_a_bad_protocol_is_refused_by_line(tmp_path, text, says):
     error = check(tmp_path, NODES + text)["error"]
     assert says in error["message"]
-    assert error["where"]["line"] >= 4
+    assert 0 <= error["where"]["line"] - NODES.count("\n") - 1 <= text.count("\n")
 
 
 @pytest.mark.parametrize("spec", [SPEC.replace("COMPLETE = True", ""), "assume(port)\n" + SPEC])

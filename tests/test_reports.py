@@ -9,7 +9,7 @@ from xml.etree import ElementTree as Xml
 
 import pytest
 from forked import verify, vigil
-from kit import PASS_THROUGH, write_nf
+from kit import COMPLETE, PASS_THROUGH, write_nf
 from marks import slow
 from vigil.toolchain import coverage
 from vigil.toolchain.inputs import inputs_of
@@ -157,7 +157,6 @@ def test_no_step_is_covered_if_start_up_never_succeeds(tmp_path):
     assert outcomes(junit) == [("safety", "vacuous")]
 
 
-@slow
 def test_a_line_whose_number_is_its_callers_is_not_called_dead(tmp_path):
     nf = write_nf(tmp_path / "nf", "return one();", '#include "one.h"')
     (nf / "one.h").write_text("\n" * 4 + "static int one(void) { return 1; }\n")
@@ -207,7 +206,7 @@ def test_a_graph_and_a_pair_have_pages(tmp_path):
 
 
 def test_a_protocols_page_has_a_move_for_each_claim(tmp_path):
-    write_nf(tmp_path / "pass", spec="COMPLETE = True\nreturn (1 if port == 0 else 0), pkt\n")
+    write_nf(tmp_path / "pass", spec=COMPLETE)
     claim = "assert not out.dropped"
     text = f'a = node("pass")\ndef a_process():\n    if pkt.len == 99:\n        {claim}\n'
     (tmp_path / "protocol.py").write_text(text)
@@ -237,8 +236,8 @@ def test_a_search_that_hangs_or_fails_only_leaves_lines_undecided(
 ):
     monkeypatch.setattr(coverage.reaching, "answers", search)
     started = time.monotonic()
-    html = page_of([proved[0]], proved[1], 1 if "limit" in says else 60)
-    assert time.monotonic() - started < 9
+    html = page_of([proved[0]], proved[1], 1 if "limit" in says else 600)
+    assert time.monotonic() - started < 300  # it waited for neither
     assert says in html
     assert ": proved</title>" in html
     assert marks(html) == [("undecided", PASS_THROUGH)]

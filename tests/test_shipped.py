@@ -1,4 +1,4 @@
-"""Each shipped NF is proved, a sample of its mutants is refuted, and so is a bug for each spec."""
+"""Each shipped NF is proved, a sample of its mutants is refuted, and so are planted bugs."""
 
 import ast
 import runpy
@@ -52,6 +52,11 @@ def test_every_spec_has_a_planted_bug():
     specs = [(name, spec) for name, spec in specs if spec.is_relative_to(ROOT / "spec")]
     claiming = {(name, spec.stem) for name, spec in specs if not only_defines(spec)}
     assert claiming <= {(name, spec) for name, spec, _, _ in PLANTED}
+
+
+def test_every_planted_bug_has_its_place(tmp_path):
+    for name, _, right, wrong in PLANTED:
+        assert planted(name, tmp_path, right, wrong).is_dir()
 
 
 @pytest.mark.parametrize(

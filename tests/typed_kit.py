@@ -124,7 +124,9 @@ KINDS = {
     "snort": Kind(SNORT, _snort, 64 * MIB, holds="10.128.0.0/9 8080-8081"),
     "key": Kind(KEY, lambda path: read_key(path).hex(), 4096, holds="a0a1a2"),
     "key in C": Kind(KEY, "key", 4096, holds="a0a1a2"),
-    "routes": Kind("10.0.0.0/8 1\n192.0.2.0/24 0\n0.0.0.0/0 1\n", "routes", 256 * MIB, holds=" "),
+    "routes": Kind(
+        "10.0.0.0/8 0\n192.0.2.0/24 0\n0.0.0.0/0 1\n", "routes", 256 * MIB, holds="10011001"
+    ),
     "rules": Kind(RULES, "rules", 256 * MIB, holds="50005100"),
     "table": Kind(STATIONS, "stations", 256 * MIB, holds="ffff01020304abab"),
     "messages": Kind(

@@ -13,8 +13,9 @@ from vigil.toolchain.ending import reason_for
 from vigil.toolchain.engine.flow import analyse
 from vigil.toolchain.engine.instructions import is_plumbing
 from vigil.toolchain.engines import INDUCTION
+from vigil.toolchain.posing import problem_of
 from vigil.toolchain.report_data import Data, step_data
-from vigil.toolchain.verify import Report, problem_of
+from vigil.toolchain.verify import Report
 from vigil.validator import reaching
 from vigil.validator.describe import show_verdict
 from vigil.validator.errors import Location, UndecidedError
@@ -71,7 +72,7 @@ def _claims(report: Report) -> list[Goal]:
 def _stages(report: Report, earlier: Earlier, solver: Solver) -> list[Stage]:
     program, known = earlier.program, report.problem and report.problem.explorations
     explorations = known or earlier.explorations()
-    explorations = explorations or problem_of(program, (), solver, lambda _: None).explorations
+    explorations = explorations or problem_of(program, (), solver).explorations
     problem = Problem(program.interface, explorations, earlier.specs, solver)
     stages, first = problem.stages(is_inductive(report)), report.findings[0]
     never_starts = first.subject == "safety" and first.verdict is Verdict.VACUOUS

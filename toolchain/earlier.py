@@ -105,6 +105,7 @@ class Earlier:
     store: Store | None
     program: Program
     specs: Sequence[Spec]
+    on_cluster: bool = False  # its verdicts rest on one more assumption, so they are kept apart
     used: list[str] = field(default_factory=list)  # TRACES, and the subjects of findings
 
     def __post_init__(self) -> None:
@@ -115,7 +116,7 @@ class Earlier:
             self._traces = self.store.key([TRACES.encode(), *code])
             # Each proof may assume the invariants of every spec in the run.
             assumed = sorted({_meaning(each) for spec in self.specs for each in spec.invariants})
-            start = raw_digest([self._traces, *assumed])
+            start = raw_digest([self._traces, bytes([self.on_cluster]), *assumed])
             texts = {spec.file: repr((spec.file, spec.text)) for spec in self.specs}
             texts |= {name: name for name in ("safety", *["invariants"] * bool(assumed))}
             self._keys = {name: raw_digest([start, text.encode()]) for name, text in texts.items()}

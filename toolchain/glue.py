@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from vigil.toolchain.contracts import contracts
-from vigil.toolchain.program import Program
+from vigil.toolchain.program import USING_AES, Program
 from vigil.validator.interface import CONTROL, INIT, PREFETCH, TICK, Setting, TableType
 from vigil.validator.rules import RULE
 from vigil.validator.shapes import Group, Scalar, scalars_of
 from vigil.validator.structures import LPM, MAGLEV, MAPS
 
-_USE_AES = ("vig_gmac_", "vig_block_mac", "vig_ctr")
 # The structs of <vigil/rules.h> that are one column, by their name and the widths of their fields.
 _RANGES = {
     ("vig_ip_prefix", 128, 128, 8): "PREFIX",
@@ -163,7 +162,7 @@ def own_entries(program: Program) -> list[str]:
 
 def nf_info(program: Program, entries: Sequence[str]) -> str:
     interface = program.interface
-    needs_aes = any(name.startswith(_USE_AES) for name in program.module.functions)
+    needs_aes = program.calls(*USING_AES)
     fields = (
         *(c_string(program.name), "settings", len(interface.settings)),
         *("counters", len(interface.counters)),

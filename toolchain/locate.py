@@ -44,7 +44,7 @@ def _of_graph(path: Path) -> NfSource:
 
 
 def shipped(name: str) -> NfSource:
-    """Whatever lies in the working folder."""
+    """Never a file or folder of that name in the working folder."""
     return locate(str(SHIPPED_NFS / name))
 
 

@@ -14,6 +14,9 @@ from vigil.toolchain.paths import PLAIN_LIBC
 from vigil.validator.errors import Location
 from vigil.validator.interface import Interface
 
+# How the names start of libVig's functions that need AES-NI, and are tested and not proved.
+USING_AES = GMAC, BLOCK_MAC, CTR = "vig_gmac_", "vig_block_mac", "vig_ctr"
+
 
 @dataclass(frozen=True)
 class Program:
@@ -26,6 +29,9 @@ class Program:
     @property
     def name(self) -> str:
         return self.source.name
+
+    def calls(self, *prefixes: str) -> bool:
+        return any(name.startswith(prefixes) for name in self.module.functions)
 
 
 def compile_nf(

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from vigil.toolchain.confirm import Confirmation, confirm
 from vigil.toolchain.earlier import TRACES, Earlier, compiled
-from vigil.toolchain.engine.explore import explore
 from vigil.toolchain.engines import Engine, Part
 from vigil.toolchain.locate import NfSource
-from vigil.toolchain.program import Program
+from vigil.toolchain.posing import problem_of
+from vigil.toolchain.program import BLOCK_MAC, CTR, GMAC, Program
 from vigil.toolchain.store import Store
 from vigil.validator.errors import InputError, UndecidedError
 from vigil.validator.interface import Interface
@@ -38,9 +38,9 @@ OF_CLUSTER = {"cluster": "the cluster is assumed to run the tasks that it is giv
 _AES = {"aes": "libVig's block MAC and cipher are assumed to be AES-128; tested, not proved"}
 # And what one rests on if the NF calls a function whose name starts so.
 ASSUMED_CALLS = {
-    "vig_gmac_": {"gmac": "libVig's GMAC is assumed to be AES-128-GMAC; it is tested, not proved"},
-    "vig_block_mac": _AES,
-    "vig_ctr": _AES,
+    GMAC: {"gmac": "libVig's GMAC is assumed to be AES-128-GMAC; it is tested, not proved"},
+    BLOCK_MAC: _AES,
+    CTR: _AES,
 }
 
 
@@ -72,20 +72,10 @@ def _without_helpers(findings: Sequence[Finding], specs: list[Spec]) -> list[Fin
 
 
 def assumptions_of(program: Program | None) -> dict[str, str]:
-    found, called = dict(ASSUMPTIONS), program.module.functions if program else ()
+    found = dict(ASSUMPTIONS)
     for prefix, more in ASSUMED_CALLS.items():
-        found |= more if any(name.startswith(prefix) for name in called) else {}
+        found |= more if program and program.calls(prefix) else {}
     return found
-
-
-def problem_of(
-    program: Program, specs: Sequence[Spec], solver: Solver, progress: Callable[[str], None]
-) -> Problem:
-    explorations = []
-    for entry in program.interface.entry_points:
-        progress(f"exploring {entry}")
-        explorations.append(explore(program.module, program.interface, entry, solver))
-    return Problem(program.interface, explorations, specs, solver)
 
 
 def _findings(
@@ -138,7 +128,9 @@ def verify(
         program = program or compiled(source, store)
         progress("reading the specs")
         specs = [read_spec(p, program.interface) for p in dict.fromkeys(p.resolve() for p in paths)]
-        earlier = Earlier(store if engine is Engine.BUILTIN else None, program, specs)
+        earlier = Earlier(
+            store if engine is Engine.BUILTIN else None, program, specs, bool(cluster)
+        )
         if engine is Engine.BUILTIN:
             findings, problem = _findings(earlier, solver, progress, jobs, cluster or answers)
         else:

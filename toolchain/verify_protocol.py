@@ -73,7 +73,8 @@ def verify_protocol(
     protocol = read_protocol(declared, nodes)
     tell("proving the protocol")
     work = partial(prove_protocol, protocol, solver, cores(), cluster or answers)
-    finding, known = proved_once(store, [b"protocol", protocol.text.encode(), *bitcodes], work)
+    kind = b"protocol, on a cluster" if cluster else b"protocol"
+    finding, known = proved_once(store, [kind, protocol.text.encode(), *bitcodes], work)
     nfs = ", ".join(dict.fromkeys(text for texts, _ in declared.nodes.values() for text in texts))
     assumptions = {
         "nodes": f"{nfs} are assumed to meet their complete specs; `vigil verify` proves each",

@@ -42,7 +42,10 @@ def _refuted(spec: Spec, example: Counterexample) -> Finding:
 
 
 def _doubt(
-    case: Case, batches: Sequence[int], share: float, is_needless: Callable[[], bool]
+    case: Case,
+    batches: Sequence[int],
+    share: float = 1.0,
+    is_needless: Callable[[], bool] = lambda: False,
 ) -> Doubt:
     """Every batch gets a look before any is waited for."""
     solver, reasons, slow = case.stage.search.solver, dict[int, str](), list[Location]()
@@ -153,7 +156,7 @@ def _at_length(
         if isinstance(doubt := doubts[case], _Open) and doubt.batches
     ]
     doubts, unrefuted = dict(doubts), {file for file, _, _ in slow}
-    tasks = [partial(_doubt, case, batches, 1.0, bool) for _, case, batches in slow]
+    tasks = [partial(_doubt, case, batches) for _, case, batches in slow]
     if tasks:
         with closing(spread(tasks, jobs)) as answers:
             for at, doubt in answers:

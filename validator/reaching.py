@@ -77,8 +77,10 @@ def of_claims(stage: Stage, spec: Spec, safe: bool) -> Iterator[Question]:
 
 def of_protocol(protocol: Protocol, solver: Solver) -> Iterator[Question]:
     search = Search(protocol.interface, solver, protocol.invariants)
+    stages: dict[int, Stage] = {}  # a move may come twice, and its examples serve both times
     for move, wanted, comparisons in protocol.reaching(protocol.claims):
-        stage = Stage(Exploration(move.entry or "none", (), (), ()), search)
+        exploration = Exploration(move.entry or "none", (), (), ())
+        stage = stages.setdefault(id(move), Stage(exploration, search))
         goals = {(protocol.file, site): when for site, when in wanted.items()}
         yield Question(stage, goals, comparisons, move.title)
 

@@ -93,7 +93,6 @@ def simplest(
 ) -> Witness:
     short = _with_short_walk(Question(needed, comparisons), found)
     search = replace(search, most_checks=_MOST_CHECKS)  # an example so large is no simpler
-    is_whole = short.condition is needed
     for wish in _wishes(search.interface, short.condition):
         wished = replace(short, condition=short.condition & wish)
         if found.model(wish):
@@ -102,16 +101,15 @@ def simplest(
         try:
             better = search.find(wished.condition, short.comparisons, _PATIENCE, True)
         except UndecidedError:
-            short, is_whole = with_fewer_products(search, short, found.model), False
+            short = with_fewer_products(search, short, found.model)
             continue
         is_simpler = better is not None and _fillers(better) <= max(_fillers(found), 4)
-        if better and is_simpler and (is_whole or search.respects(better, needed, comparisons)):
+        if better and is_simpler and search.respects(better, needed, comparisons):
             short, found = wished, better
     model = found.model
     for function in (FRAME_BYTE, MESSAGE_BYTE):
-        for place in [at for (at,), v in model.points.get(function, {}).items() if v][
-            :_MOST_BLANKED
-        ]:
+        places = [at for (at,), value in model.points.get(function, {}).items() if value]
+        for place in places[:_MOST_BLANKED]:
             trial = real_sums.summed(model.with_cells({(function, place): 0}))
             model = trial if trial(short.condition & needed) else model
     blank = Witness(with_real_values(model, needed), found.tables)  # which matter more than wishes

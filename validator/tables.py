@@ -345,6 +345,6 @@ class Total(Table):
         return replace(self, lookup=lookup, changed_size=ite(when, any_of(members), self.size))
 
 
-def redefining(tables: Iterable[Table]) -> dict[Function, Callable[..., Term]]:
+def redefining(tables: Iterable[Table]) -> Definitions:
     """What turns a term about the tables at a step's start into one about these."""
     return {name: rule for it in tables for name, rule in it.defining(it.start).items()}

@@ -9,7 +9,7 @@ from typing import Any
 
 from vigil.control import keys
 from vigil.control.auditbox import events, ledger, records
-from vigil.control.auditbox.chain import DAY, SECOND, Chain
+from vigil.control.auditbox.chain import DAY, FILE, SECOND, Chain
 from vigil.control.auditbox.keying import Keying
 from vigil.control.auditbox.probes import Prober
 from vigil.control.auditbox.shared import Session, Shared
@@ -22,7 +22,7 @@ _POLL = 10 * SECOND  # the longest time between two looks at a node's counters
 
 def open_logs(state: Path, chain: Chain) -> Logs:
     retention = Retention(size=chain.retention.size, age=chain.retention.age)
-    return Logs(state, [node.name for node in chain.nodes], retention, unchanged=True)
+    return Logs(state, [node.name for node in chain.nodes], retention, [FILE], unchanged=True)
 
 
 class Controller:

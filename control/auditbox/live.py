@@ -91,9 +91,7 @@ def resume(state: Path, chain: Chain, unproved: bool, has_switch: bool) -> bool:
     running, remedy = stored.load(state), "run `vigil chain down` first"
     if replace(running, proofs=()) != chain:
         raise InputError("the nodes that are running have another policy", remedy=remedy)
-    SYSTEM.require_proved(running.proofs, unproved)
-    if has_switch:
-        raise SYSTEM.cannot_replace_switches()
+    SYSTEM.check_resumable(running.proofs, unproved, has_switch)
     wiring.set_outsides(chain, deployed, "up")
     live.start_controller(state, deployed)
     live.wait_for(state, "resume", lambda status: status["ready"] or _hindrance(status))

@@ -6,7 +6,7 @@ from vigil.control import keys
 from vigil.control.auditbox import chain as stored
 from vigil.control.auditbox import ledger
 from vigil.control.auditbox.chain import Chain
-from vigil.control.logs import Logs
+from vigil.control.logs import replace_policy
 from vigil.control.state import ELSEWHERE, require_own
 from vigil.validator.errors import InputError
 
@@ -28,10 +28,6 @@ def check_fit(state: Path, chain: Chain, how: str) -> ledger.Ledger:
 def begin_run(state: Path, chain: Chain, how: str) -> ledger.Ledger:
     fresh = check_fit(state, chain, how)
     names = [node.name for node in chain.nodes]
-    state.chmod(0o700)
-    if (state / stored.FILE).exists():
-        Logs(state, names).close()  # it refuses logs that were tampered with
-    stored.save(state, chain)
-    Logs(state, names).close()  # so the checkpoints vouch for this policy, even if the run fails
+    replace_policy(state, names, stored.FILE, lambda: stored.save(state, chain))
     ledger.save(state, fresh)
     return fresh

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from vigil.control.logs import CONTROLLER, Entry
 from vigil.control.sdnsec import events, history, records
 from vigil.control.sdnsec import state as stored
 from vigil.control.sdnsec.diversions import Diversion, Diversions
-from vigil.control.sdnsec.headers import parse_header
+from vigil.control.sdnsec.headers import legs_in
 from vigil.control.sdnsec.losses import Losses
 from vigil.control.sdnsec.planner import FAILOVER_LIFETIME
 from vigil.control.sdnsec.routes import Route
@@ -103,8 +103,7 @@ def _read_controller(check: Check, found: Evidence) -> None:
         if loss.excused:
             found.excused[it.switches] += it.packets
         else:
-            text = it.text.partition(": ")[2]
-            found.add(Problem(it.kind, text, it.switches, it.route), loss.time, it.packets)
+            found.add(Problem(it.kind, it.problem, it.switches, it.route), loss.time, it.packets)
     found.compared = len(losses.compared)
 
 
@@ -144,18 +143,18 @@ class _SwitchReader:
         return route if route in self._found.routes else None
 
     def _refusal(self, event: records.Refused) -> Problem:
-        switch, header = self._switch, parse_header(event.quote)
+        switch, legs = self._switch, legs_in(event.quote)
         sender = switch.ports[event.port] if event.port < switch.uplinks else None
         ends = (self._found.topology.by_name[sender].id, switch.id) if sender else (switch.id,)
-        route = self._known(header.legs[0].id) if header else None
+        route = self._known(legs[0].id) if legs else None
         return Problem(f"refused_{event.reason.name.lower()}", _REFUSALS[event.reason], ends, route)
 
     def _validate(self, quotes: list[bytes], times: dict[bytes, int]) -> None:
         self._found.reports += len(quotes)
         for it in self._validator.validate(self._switch.id, quotes):
             if it.fault != Fault.UNKNOWN_ID or times[it.quote] >= self._whole_from:
-                text, route = replace(it, route=None, skipped=()).text, self._known(it.flow)
-                problem = Problem(it.fault.name.lower(), text, (it.reporter,), route, it.skipped)
+                kind, route = it.fault.name.lower(), self._known(it.flow)
+                problem = Problem(kind, it.problem, (it.reporter,), route, it.skipped)
                 self._found.add(problem, times[it.quote])
 
 

@@ -96,9 +96,7 @@ def resume(state: Path, topology: Topology, path: Path, unproved: bool, has_swit
         return False
     running = stored.load(state)
     stored.check_reload(running.topology, topology, path)
-    SYSTEM.require_proved(running.proofs, unproved)
-    if has_switch:
-        raise SYSTEM.cannot_replace_switches()
+    SYSTEM.check_resumable(running.proofs, unproved, has_switch)
     stored.save_running(state, topology)
     live.start_controller(state, deployed)
     _settle(state, "resume")

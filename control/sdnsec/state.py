@@ -6,7 +6,7 @@ from typing import Literal
 
 from vigil.control import deployment, keys, stored
 from vigil.control.launch import Proof
-from vigil.control.logs import Logs
+from vigil.control.logs import Logs, replace_policy
 from vigil.control.sdnsec.routes import Keys
 from vigil.control.sdnsec.topology.model import Topology
 from vigil.control.state import ELSEWHERE, require_own
@@ -69,8 +69,8 @@ def switch_keys(state: Path, topology: Topology, make: bool = False) -> dict[int
     return {it.id: Keys(key("entry", it.name), key("pvf", it.name)) for it in topology.switches}
 
 
-def open_logs(state: Path, topology: Topology, unchanged: bool = True) -> Logs:
-    return Logs(state, topology.by_name, topology.retention, [FILE], unchanged)
+def open_logs(state: Path, topology: Topology) -> Logs:
+    return Logs(state, topology.by_name, topology.retention, [FILE], unchanged=True)
 
 
 def check_fit(state: Path, topology: Topology, how: How) -> None:
@@ -88,9 +88,6 @@ def check_fit(state: Path, topology: Topology, how: How) -> None:
 
 def begin_run(state: Path, network: Network) -> None:
     check_fit(state, network.topology, network.how)
-    state.chmod(0o700)
-    if (state / FILE).exists():
-        open_logs(state, network.topology, unchanged=False).close()  # it refuses tampered logs
-    stored.save(state / FILE, VERSION, network)
-    open_logs(state, network.topology, unchanged=False).close()  # so the checkpoints vouch for it
+    names = network.topology.by_name
+    replace_policy(state, names, FILE, lambda: stored.save(state / FILE, VERSION, network))
     switch_keys(state, network.topology, make=True)

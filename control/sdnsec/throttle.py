@@ -4,7 +4,7 @@ from collections import Counter
 
 from vigil.control.sdnsec import events, messages
 from vigil.control.sdnsec.book import Book
-from vigil.control.sdnsec.headers import parse_header
+from vigil.control.sdnsec.headers import legs_in
 from vigil.control.sdnsec.shared import Shared
 from vigil.toolchain.values import LINK_FRAME_RATE, SECOND
 
@@ -22,8 +22,8 @@ class Throttle:
         self._since = it.patience
 
     def take(self, quote: bytes) -> None:
-        header = parse_header(quote)
-        issue = self._book.issues.get(header.legs[-1].id) if header else None
+        legs = legs_in(quote)
+        issue = self._book.issues.get(legs[-1].id) if legs else None
         if not issue or self._switch not in issue.reporters:
             return
         self._reports[number := issue.route.id] += 1

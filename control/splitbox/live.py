@@ -84,7 +84,7 @@ def resume(state: Path, boxes: Mapping[str, Box], unproved: bool) -> bool:
     if _boxes(state) != boxes:
         remedy = "give those that it has, or run `vigil splitbox down` first"
         raise InputError("the box that is running has other rules or settings", remedy=remedy)
-    SYSTEM.require_proved(stored.load(state).proofs, unproved)
+    SYSTEM.check_resumable(stored.load(state).proofs, unproved)
     live.start_controller(state, deployed)
     _settle(state, "resume", {})
     return True

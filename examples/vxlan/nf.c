@@ -111,10 +111,8 @@ static vig_verdict encapsulate(vig_packet *pkt) {
   if (!KEEP_TAGS && is_tagged((const vig_ethernet_header *)pkt->data) && !strip_tag(pkt))
     return VIG_DROP;
   if (pkt->len + sizeof(outer_headers) - sizeof(vig_ethernet_header) > MTU ||
-      !vig_packet_grow_front(pkt, sizeof(outer_headers))) {
-    vig_count(too_big);
-    return VIG_DROP;
-  }
+      !vig_packet_grow_front(pkt, sizeof(outer_headers)))
+    return vig_drop(too_big);
   write_outer_headers(pkt);
 
   vig_ipv4_addr vtep;
@@ -153,10 +151,8 @@ static vig_verdict decapsulate(vig_packet *pkt, const vig_headers *at, vig_time 
   if (length != at->end - at->l4 ||
       length < sizeof *udp + sizeof(vxlan_header) + sizeof(vig_ethernet_header))
     return VIG_DROP;
-  if (!checksums_ok(ip, udp, length)) {
-    vig_count(bad_checksum);
-    return VIG_DROP;
-  }
+  if (!checksums_ok(ip, udp, length))
+    return vig_drop(bad_checksum);
 
   const vxlan_header *vxlan = (const vxlan_header *)(udp + 1);
   const vig_ethernet_header *inner = (const vig_ethernet_header *)(vxlan + 1);

@@ -57,24 +57,20 @@ static inline void answer_probe(uint16_t peer, bool asked_colour) {
   vig_log(record, sizeof record);
 }
 
-static inline bool is_message(const vig_message *msg, uint8_t kind, size_t length) {
-  return msg->len == 1 + length && msg->data[0] == kind;
-}
-
 static inline void obey(const vig_message *msg) {
-  if (is_message(msg, ADD_KEY, 2 + VIG_GMAC_KEY)) {
+  if (vig_message_is(msg, ADD_KEY, 2 + VIG_GMAC_KEY)) {
     add_key(vig_load16(msg->data + 1), msg->data + 3);
-  } else if (is_message(msg, USE_KEY, 2)) {
+  } else if (vig_message_is(msg, USE_KEY, 2)) {
     use_key(vig_load16(msg->data + 1));
-  } else if (is_message(msg, FORGET_KEY, 2)) {
+  } else if (vig_message_is(msg, FORGET_KEY, 2)) {
     uint16_t given = vig_load16(msg->data + 1);
     if (map_has(keys, &given))
       map_erase(keys, &given);
-  } else if (is_message(msg, SET_PACKET_ID, 6)) {
+  } else if (vig_message_is(msg, SET_PACKET_ID, 6)) {
     cell_set(next_packet, &(uint64_t){vig_load48(msg->data + 1)});
-  } else if (is_message(msg, SET_COLOUR, 1)) {
+  } else if (vig_message_is(msg, SET_COLOUR, 1)) {
     cell_set(colour, &(bool){msg->data[1] % 2});
-  } else if (is_message(msg, PROBE, 3) && vig_log_room()) {
+  } else if (vig_message_is(msg, PROBE, 3) && vig_log_room()) {
     answer_probe(vig_load16(msg->data + 1), msg->data[3] % 2);
   }
 }

@@ -51,22 +51,20 @@ static inline bool take_seq(trailer *fields, vig_time now) {
   return true;
 }
 
-#define DROP_AS(counter) (vig_count(counter), VIG_DROP)
-
 static inline vig_verdict send(vig_packet *pkt, const vig_traffic *traffic, const identity *it,
                                vig_time now) {
   if (pkt->len + trailer_size() > MAX_FRAME)
-    return DROP_AS(too_long);
+    return vig_drop(too_long);
   uint16_t next, present;
   if (!map_get(hops, &(hop_key){pkt->port, vector_first_match(classes, traffic)}, &next))
-    return DROP_AS(no_edge);
+    return vig_drop(no_edge);
   secret key;
   cell_get(epoch, &present);
   if (!map_get(keys, &present, &key))
-    return DROP_AS(no_key);
+    return vig_drop(no_key);
   uint64_t number = next_count(now);
   if (number > LAST_COUNT)
-    return DROP_AS(counter_spent);
+    return vig_drop(counter_spent);
 
   bool mark;
   cell_get(colour, &mark);
@@ -78,7 +76,7 @@ static inline vig_verdict send(vig_packet *pkt, const vig_traffic *traffic, cons
   vig_store48(fields.stamp + 2, number * 2 + mark);
   memcpy(fields.flow, it->flow, sizeof fields.flow);
   if (FLOW_MODE && !take_seq(&fields, now))
-    return DROP_AS(flow_table_full);
+    return vig_drop(flow_table_full);
   cell_set(count, &number);
 
   uint8_t iv[VIG_GMAC_IV];

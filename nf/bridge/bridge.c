@@ -38,23 +38,17 @@ vig_verdict nf_process(vig_packet *pkt, vig_time now) {
   if (!is_group(&src) && !emap_put(mac_table, &src, &pkt->port, now))
     vig_count(table_full);
 
-  if (is_link_local(&dst)) {
-    vig_count(link_local);
-    return VIG_DROP;
-  }
+  if (is_link_local(&dst))
+    return vig_drop(link_local);
   int16_t out;
   if (!map_get(statics, &dst, &out) && !emap_get(mac_table, &dst, &out)) {
     vig_count(flooded);
     return VIG_BROADCAST;
   }
-  if (out == NOWHERE) {
-    vig_count(blocked);
-    return VIG_DROP;
-  }
-  if (out == pkt->port) {
-    vig_count(filtered);
-    return VIG_DROP;
-  }
+  if (out == NOWHERE)
+    return vig_drop(blocked);
+  if (out == pkt->port)
+    return vig_drop(filtered);
   return vig_forward(out);
 }
 

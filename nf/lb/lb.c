@@ -34,8 +34,6 @@ NF_COUNTER(tagged);
 NF_COUNTER(bad_heartbeat);
 NF_COUNTER(unused_port);
 
-#define DROP(reason) (vig_count(reason), VIG_DROP)
-
 static bool has_ports(uint8_t kind) { return kind == VIG_L4_TCP || kind == VIG_L4_UDP; }
 
 // The flow's own backend while that is alive, and else a new one. 0 if there is none.
@@ -67,13 +65,13 @@ static vig_verdict balance(vig_packet *pkt, const vig_headers *at, vig_time now)
   } else if (at->l4_kind == VIG_L4_ICMP && pkt->data[at->l4] == VIG_ICMP_ECHO) {
     backend = choose(&(flow_id){datagram.source, 0, 0, VIG_PROTOCOL_ICMP});
   } else if (at->fragment != VIG_FRAGMENT_LATER) {
-    return DROP(unsupported);
+    return vig_drop(unsupported);
   } else if (!emap_get(datagrams, &datagram, &backend) || !emap_has(backends, &backend)) {
-    return DROP(stray_fragment);
+    return vig_drop(stray_fragment);
   }
 
   if (!backend)
-    return DROP(no_backend);
+    return vig_drop(no_backend);
   if (at->fragment == VIG_FRAGMENT_FIRST && !emap_put(datagrams, &datagram, &backend, now))
     vig_count(datagrams_full);
   vig_store48(pkt->data, backend);
@@ -84,9 +82,9 @@ static vig_verdict take_heartbeat(const vig_packet *pkt, const vig_headers *at, 
   vig_mac_addr sender = vig_load48(pkt->data + 6);
   if (pkt->port != INSIDE || at->l4_kind != VIG_L4_UDP || at->fragment != VIG_FRAGMENT_NONE ||
       vig_load16(pkt->data + at->l4 + 2) != HEARTBEAT_PORT || !sender || vig_mac_is_group(sender))
-    return DROP(bad_heartbeat);
+    return vig_drop(bad_heartbeat);
   hear(sender, now);
-  return DROP(heartbeats);
+  return vig_drop(heartbeats);
 }
 
 bool nf_init(vig_time now) { return !vig_mac_is_group(MAC); }
@@ -96,7 +94,7 @@ void nf_tick(vig_time now) { update_ring(now); }
 vig_verdict nf_process(vig_packet *pkt, vig_time now) {
   emap_expire(backends, now - BACKEND_TIMEOUT);
   if (pkt->port > OUTSIDE)
-    return DROP(unused_port);
+    return vig_drop(unused_port);
   vig_headers at;
   vig_parse(pkt, &at);
 
@@ -104,7 +102,7 @@ vig_verdict nf_process(vig_packet *pkt, vig_time now) {
   if (arp && !at.vlan_tags && vig_load16(arp->operation) == VIG_ARP_REQUEST &&
       vig_load32(arp->target_ip) == (pkt->port == INSIDE ? HEARTBEAT_IP : VIP)) {
     vig_arp_reply(pkt->port, arp, MAC);
-    return DROP(arp_answered);
+    return vig_drop(arp_answered);
   }
 
   if (at.l3_kind == VIG_L3_IPV4) {
@@ -112,9 +110,9 @@ vig_verdict nf_process(vig_packet *pkt, vig_time now) {
     bool for_service = pkt->port == OUTSIDE && to == VIP;
     if (for_service || to == HEARTBEAT_IP) {
       if (at.vlan_tags)
-        return DROP(tagged);
+        return vig_drop(tagged);
       if (at.truncated)
-        return DROP(truncated);
+        return vig_drop(truncated);
       return for_service ? balance(pkt, &at, now) : take_heartbeat(pkt, &at, now);
     }
   }

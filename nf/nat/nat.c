@@ -22,11 +22,6 @@ typedef struct {
   uint8_t protocol;
 } datagram;
 
-static vig_verdict drop(vig_counter *reason) {
-  vig_count(reason);
-  return VIG_DROP;
-}
-
 static uint8_t *port_field(datagram d, bool of_source) {
   return d.l4 + (d.protocol == VIG_L4_ICMP ? 4 : of_source ? 0 : 2);
 }
@@ -55,7 +50,7 @@ static void set_endpoint(datagram d, bool of_source, vig_ipv4_addr address, uint
 
 static vig_verdict expire(const vig_packet *pkt, const vig_headers *at, vig_time now) {
   send_time_exceeded(pkt, at, now);
-  return drop(ttl_exceeded);
+  return vig_drop(ttl_exceeded);
 }
 
 static vig_verdict send(vig_packet *pkt, vig_ipv4_header *ip, bool inward, vig_mac_addr next_hop) {
@@ -76,16 +71,16 @@ static vig_verdict translate(vig_packet *pkt, const vig_headers *at, bool outwar
   vig_ipv4_addr to = vig_load32(d.ip->dst);
   mapping state;
   if (d.protocol == VIG_L4_ICMP && d.l4[0] != (outward ? VIG_ICMP_ECHO : VIG_ICMP_ECHO_REPLY))
-    return drop(unsupported);
+    return vig_drop(unsupported);
   if (inward && !find_owner(to_port, d.protocol, &owner, &state))
-    return drop(no_mapping);
+    return vig_drop(no_mapping);
   if (d.ip->ttl <= 1)
     return expire(pkt, at, now);
 
   if (outward) {
     uint16_t peer_port = d.protocol == VIG_L4_ICMP ? 0 : to_port;
     if (!note_outbound(&sender, vig_load48(pkt->data + 6), to, peer_port, flags, now))
-      return drop(table_full);
+      return vig_drop(table_full);
     sender = (endpoint){EXT_IP, external_port(&sender), d.protocol};
     set_endpoint(d, true, sender.src_ip, sender.src_port);
     if (inward)
@@ -108,19 +103,19 @@ static vig_verdict translate_error(vig_packet *pkt, const vig_headers *at, bool 
   datagram d = {(vig_ipv4_header *)(pkt->data + at->quoted_l3), pkt->data + at->quoted_l4,
                 pkt->data + at->quoted_end, at->quoted_l4_kind};
   if (d.protocol == VIG_L4_ICMP && d.l4[0] != (outward ? VIG_ICMP_ECHO_REPLY : VIG_ICMP_ECHO))
-    return drop(unsupported);
+    return vig_drop(unsupported);
   if (vig_checksum(icmp, at->end - at->l4, 0) || !vig_ipv4_checksum_ok(d.ip))
-    return drop(malformed);
+    return vig_drop(malformed);
   if (vig_load32(d.ip->src) != vig_load32(ip->dst))
-    return drop(bad_address);
+    return vig_drop(bad_address);
   endpoint receiver = {vig_load32(d.ip->dst), port_of(d, false), d.protocol}, owner;
   mapping state;
   if (outward && !tmap_has(mappings, &receiver))
-    return drop(no_mapping);
+    return vig_drop(no_mapping);
   if (inward && !find_owner(port_of(d, true), d.protocol, &owner, &state))
-    return drop(no_mapping);
+    return vig_drop(no_mapping);
   if (ip->ttl <= 1)
-    return drop(ttl_exceeded);
+    return vig_drop(ttl_exceeded);
 
   if (outward) {
     set_endpoint(d, false, EXT_IP, external_port(&receiver));
@@ -146,43 +141,43 @@ vig_verdict nf_process(vig_packet *pkt, vig_time now) {
   vig_headers at;
   vig_parse(pkt, &at);
   if (at.vlan_tags)
-    return drop(vlan_tagged);
+    return vig_drop(vlan_tagged);
   const vig_arp_header *arp = vig_arp_of(pkt, &at);
   if (arp) {
     handle_arp(pkt->port, arp);
     return VIG_DROP;
   }
   if (at.l3_kind != VIG_L3_IPV4)
-    return drop(not_ipv4);
+    return vig_drop(not_ipv4);
   if (INT_IP && vig_load48(pkt->data) != MAC)
-    return drop(other_mac);
+    return vig_drop(other_mac);
 
   const vig_ipv4_header *ip = (const vig_ipv4_header *)(pkt->data + at.l3);
   if (at.truncated || !vig_ipv4_checksum_ok(ip) || vig_mac_is_group(vig_load48(pkt->data + 6)))
-    return drop(malformed);
+    return vig_drop(malformed);
   if (!vig_ipv4_options_ok(pkt, &at))
-    return drop(bad_options);
+    return vig_drop(bad_options);
   if (at.fragment)
-    return drop(fragment);
+    return vig_drop(fragment);
   if (!at.l4_kind)
-    return drop(unsupported);
+    return vig_drop(unsupported);
 
   vig_ipv4_addr src = vig_load32(ip->src), dst = vig_load32(ip->dst);
   bool outward = pkt->port == INSIDE, inward = dst == EXT_IP, is_icmp = at.l4_kind == VIG_L4_ICMP;
   if (!vig_ipv4_is_host(src) || !vig_ipv4_is_host(dst) || src == EXT_IP || !(outward || inward))
-    return drop(bad_address);
+    return vig_drop(bad_address);
   if (outward && (inward || dst == INT_IP) && is_icmp && pkt->data[at.l4] == VIG_ICMP_ECHO) {
     vig_icmp_echo_reply(pkt, &at, MAC);
     return vig_forward(INSIDE);
   }
   if (!inward && dst == INT_IP)
-    return drop(bad_address);
+    return vig_drop(bad_address);
 
   vig_mac_addr next_hop = vig_load48(pkt->data);
   if (!inward && GATEWAY) {
     cell_get(gateway_mac, &next_hop);
     if (!next_hop)
-      return drop(no_gateway);
+      return vig_drop(no_gateway);
   }
   if (at.quoted_l4_kind && is_error(pkt->data[at.l4]))
     return translate_error(pkt, &at, outward, inward, next_hop);

@@ -84,10 +84,8 @@ vig_verdict nf_process(vig_packet *pkt, vig_time now) {
     memcpy(key.address, outbound ? ip->src : ip->dst, sizeof key.address);
     return charge(ipv6_buckets, &key, bytes, now) ? pass : VIG_DROP;
   }
-  if (may_be_ip(at.ether_type)) {
-    vig_count(unreadable);
-    return VIG_DROP;
-  }
+  if (may_be_ip(at.ether_type))
+    return vig_drop(unreadable);
   return pass;
 }
 

@@ -39,11 +39,6 @@ NF_COUNTER(ttl_expired);
 NF_COUNTER(no_neighbour);
 NF_COUNTER(icmp_limited);
 
-static vig_verdict drop(vig_counter *reason) {
-  vig_count(reason);
-  return VIG_DROP;
-}
-
 static bool get_interface(uint32_t port, interface *found) {
   *found = (interface){0};
   if (port >= vector_length(interfaces))
@@ -75,9 +70,9 @@ static vig_verdict answer_ping(vig_packet *pkt, const vig_headers *at) {
   const uint8_t *icmp = pkt->data + at->l4;
   if (!get_interface(pkt->port, &in) || at->l4_kind != VIG_L4_ICMP || at->fragment ||
       icmp[0] != VIG_ICMP_ECHO)
-    return drop(not_served);
+    return vig_drop(not_served);
   if (vig_checksum(icmp, at->end - at->l4, 0) != 0)
-    return drop(bad_checksum);
+    return vig_drop(bad_checksum);
   vig_icmp_echo_reply(pkt, at, vig_load48(in.mac));
   return vig_forward(pkt->port);
 }
@@ -96,16 +91,16 @@ static vig_verdict forward(vig_packet *pkt, const vig_headers *at, const interfa
     return answer_ping(pkt, at);
   }
   if (is_broadcast(in, dst) || is_broadcast(&out, dst))
-    return drop(broadcast);
+    return vig_drop(broadcast);
   if (is_link_local(vig_load32(ip->src)) || is_link_local(dst))
-    return drop(martian);
+    return vig_drop(martian);
   if (!routed) {
     *error = (complaint){VIG_ICMP_UNREACHABLE, NETWORK, in->address};
-    return drop(listed ? no_such_port : no_route);
+    return vig_drop(listed ? no_such_port : no_route);
   }
   if (ip->ttl <= 1) {
     *error = (complaint){VIG_ICMP_TIME_EXCEEDED, 0, in->address};
-    return drop(ttl_expired);
+    return vig_drop(ttl_expired);
   }
 
   vig_ipv4_addr address = way.next_hop ? way.next_hop : dst;
@@ -116,7 +111,7 @@ static vig_verdict forward(vig_packet *pkt, const vig_headers *at, const interfa
   bool waits = needs_arp && !emap_get(learnt, &next, &known);
   if (waits && is_unreachable(next)) {
     *error = (complaint){VIG_ICMP_UNREACHABLE, HOST, in->address};
-    return drop(no_neighbour);
+    return vig_drop(no_neighbour);
   }
   // Asking again at half time keeps an entry that is in use from lapsing.
   bool asks = needs_arp && (waits || known.heard < now - ARP_TIMEOUT / 2) && ask(next, &out, now);
@@ -138,30 +133,30 @@ vig_verdict nf_process(vig_packet *pkt, vig_time now) {
   bool numbered = get_interface(pkt->port, &in);
   vig_mac_addr to = vig_load48(pkt->data);
   if (at.vlan_tags)
-    return drop(vlan_tagged);
+    return vig_drop(vlan_tagged);
   if (numbered && to != vig_load48(in.mac) && !vig_mac_is_group(to))
-    return drop(other_station);
+    return vig_drop(other_station);
   const vig_arp_header *arp = vig_arp_of(pkt, &at);
   if (numbered && arp) {
     receive_arp(pkt->port, &in, arp, now);
     return VIG_DROP;
   }
   if (at.l3_kind != VIG_L3_IPV4)
-    return drop(at.ether_type == VIG_ETHER_TYPE_IPV4 ? bad_header : not_ipv4);
+    return vig_drop(at.ether_type == VIG_ETHER_TYPE_IPV4 ? bad_header : not_ipv4);
 
   const vig_ipv4_header *ip = (const vig_ipv4_header *)(pkt->data + sizeof(vig_ethernet_header));
   vig_ipv4_addr src = vig_load32(ip->src);
   if (!vig_ipv4_checksum_ok(ip))
-    return drop(bad_checksum);
+    return vig_drop(bad_checksum);
   if (at.truncated)
-    return drop(truncated);
+    return vig_drop(truncated);
   if (vig_mac_is_group(to))
-    return drop(broadcast);
+    return vig_drop(broadcast);
   if (!vig_ipv4_is_host(src) || !vig_ipv4_is_host(vig_load32(ip->dst)) || src == in.address ||
       is_broadcast(&in, src) || vig_mac_is_group(vig_load48(pkt->data + 6)))
-    return drop(martian);
+    return vig_drop(martian);
   if (!vig_ipv4_options_ok(pkt, &at))
-    return drop(bad_options);
+    return vig_drop(bad_options);
   complaint error = {0};
   vig_verdict verdict = forward(pkt, &at, &in, &error, now);
   if (error.type && numbered && vig_icmp_may_answer(pkt, &at))

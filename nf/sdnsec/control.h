@@ -9,10 +9,6 @@ enum { SET_KEYS = 1, SET_DETOUR, FORGET_DETOUR, ADD_TREE, FORGET_TREE, WATCH, UN
 enum { ASK_COUNTS = 8, ASK_STATUS, SET_FLOW, FORGET_FLOW };
 enum { ID_SIZE = 3 };
 
-static inline bool is_message(const vig_message *msg, uint8_t kind, size_t length) {
-  return msg->len == 1 + length && msg->data[0] == kind;
-}
-
 static inline void forget(const vig_map *table, const void *key) {
   if (map_has(table, key))
     map_erase(table, key);
@@ -64,23 +60,23 @@ static inline void tell_status(vig_time now) {
 
 static inline void obey(const vig_message *msg, vig_time now) {
   const uint8_t *data = msg->data;
-  if (is_message(msg, SET_KEYS, 2 * (size_t)VIG_BLOCK_MAC_KEY))
+  if (vig_message_is(msg, SET_KEYS, 2 * (size_t)VIG_BLOCK_MAC_KEY))
     set_keys(data + 1);
-  else if (is_message(msg, SET_DETOUR, sizeof(failure) + sizeof(path)))
+  else if (vig_message_is(msg, SET_DETOUR, sizeof(failure) + sizeof(path)))
     set_detour(data + 1, (const path *)(data + 1 + sizeof(failure)));
-  else if (is_message(msg, FORGET_DETOUR, sizeof(failure)))
+  else if (vig_message_is(msg, FORGET_DETOUR, sizeof(failure)))
     forget(detours, data + 1);
-  else if (is_message(msg, ADD_TREE, ID_SIZE + sizeof(tree)))
+  else if (vig_message_is(msg, ADD_TREE, ID_SIZE + sizeof(tree)))
     add_tree(load24(data + 1), data + 1 + ID_SIZE);
-  else if (is_message(msg, FORGET_TREE, ID_SIZE))
+  else if (vig_message_is(msg, FORGET_TREE, ID_SIZE))
     forget(trees, &(uint32_t){load24(data + 1)});
-  else if (is_message(msg, WATCH, ID_SIZE + 1))
+  else if (vig_message_is(msg, WATCH, ID_SIZE + 1))
     start_watching(load24(data + 1), data[1 + ID_SIZE]);
-  else if (is_message(msg, UNWATCH, ID_SIZE))
+  else if (vig_message_is(msg, UNWATCH, ID_SIZE))
     forget(watched, &(uint32_t){load24(data + 1)});
-  else if (is_message(msg, ASK_COUNTS, ID_SIZE) && vig_log_room())
+  else if (vig_message_is(msg, ASK_COUNTS, ID_SIZE) && vig_log_room())
     tell_counts(data + 1);
-  else if (is_message(msg, ASK_STATUS, 0) && vig_log_room())
+  else if (vig_message_is(msg, ASK_STATUS, 0) && vig_log_room())
     tell_status(now);
 }
 

@@ -68,10 +68,7 @@ static inline vig_verdict take_detour(const failure *where, const path *way) {
   return vig_forward(way->port);
 }
 
-static inline vig_verdict strand(void) {
-  vig_count(stranded);
-  return VIG_DROP;
-}
+static inline vig_verdict strand(void) { return vig_drop(stranded); }
 
 static __attribute__((cold, noinline)) vig_verdict detour(vig_packet *pkt, uint8_t dead_port,
                                                           size_t left, vig_time now) {

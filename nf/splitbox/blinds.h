@@ -7,7 +7,7 @@
 NF_STATE(blinds, map, BLINDS, uint32_t, block);
 
 static inline void keep_blinds(const vig_message *msg) {
-  if (is_message(msg, SET_BLIND, sizeof(uint32_t) + sizeof(block)))
+  if (vig_message_is(msg, SET_BLIND, sizeof(uint32_t) + sizeof(block)))
     map_put(blinds, &(uint32_t){vig_load32(msg->data + 1)}, &(block){vig_load128(msg->data + 5)});
   else
     forget_blind(blinds, msg);

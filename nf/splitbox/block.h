@@ -13,11 +13,6 @@ enum { IS_IPV4 = 1, HAS_PORTS = 2, HAS_DETAIL = 4, IS_FRAGMENT = 8, IS_LATER_FRA
 enum { IS_ARP = 32, IS_IPV6 = 64 };
 enum { FORWARD = 0x80 }; // in an action
 
-static inline void store_block(uint8_t *to, block it) {
-  vig_store64(to, (uint64_t)(it >> 64));
-  vig_store64(to + 8, (uint64_t)it);
-}
-
 static inline bool has_ports(const vig_headers *at) {
   return at->l3_kind == VIG_L3_IPV4 && (at->l4_kind == VIG_L4_TCP || at->l4_kind == VIG_L4_UDP);
 }

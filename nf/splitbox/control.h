@@ -6,12 +6,8 @@
 
 enum { SET_BLIND = 1, FORGET_BLIND, USE_BLINDS, SET_NODE, SET_HASHES };
 
-static inline bool is_message(const vig_message *msg, uint8_t kind, size_t length) {
-  return msg->len == 1 + length && msg->data[0] == kind;
-}
-
 static inline void forget_blind(const vig_map *table, const vig_message *msg) {
-  if (!is_message(msg, FORGET_BLIND, sizeof(uint32_t)))
+  if (!vig_message_is(msg, FORGET_BLIND, sizeof(uint32_t)))
     return;
   uint32_t number = vig_load32(msg->data + 1);
   if (map_has(table, &number))

@@ -107,8 +107,7 @@ static void reserve_stack(void) {
 void vig_process_prepare(void) {
   static char signal_stack[1 << 16]; // the fault may be that the ordinary stack is full
   static const int faults[] = {SIGILL, SIGTRAP, SIGFPE, SIGABRT, SIGSEGV, SIGBUS, SIGALRM};
-  vig_title =
-      vig_is_wrapped() ? vig_text("%s in %s", vig_inner.info->name, vig_nf.name) : vig_nf.name;
+  vig_title = vig_hosted_title();
   reserve_stack();
   sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
   for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)

@@ -161,8 +161,7 @@ static void load(const rows *given) {
 void vig_configure(const void *multiboot_info, vig_boot *boot) {
   if (vig_is_wrapped() != vig_image_shape.wrapped)
     vig_fail("this kernel's NFs do not fit its shape");
-  vig_title =
-      vig_is_wrapped() ? vig_text("%s in %s", vig_inner.info->name, vig_nf.name) : vig_nf.name;
+  vig_title = vig_hosted_title();
   *boot = (vig_boot){.link_rate = 1};
   const char *rest = nfos_command_line(multiboot_info);
   choices given = {.boot = boot, .command_line = rest};

@@ -5,7 +5,7 @@ COUNTS, STATUS = 16, 17
 SET_KEYS, SET_DETOUR, FORGET_DETOUR, ADD_TREE, FORGET_TREE, WATCH, UNWATCH = 1, 2, 3, 4, 5, 6, 7
 ASK_COUNTS, ASK_STATUS, SET_FLOW, FORGET_FLOW = 8, 9, 10, 11
 LAST = 255
-HELLO = b"\xff" * 6 + b"\2" + bytes(5) + b"\x88\xb6" + bytes(46)
+HELLO = b"\xff" * 6 + b"\2" + bytes(5) + b"\x88\xb5" + bytes(46)
 
 # Figures 3 to 5.
 Preamble = header(multicast=1, no_detour=1, failures=6, pointer=8, expiry=32)
@@ -108,12 +108,17 @@ def entries_of(path):
     return every[: 8 * (path.count % 16)]
 
 
-def is_well_formed(path):
+def ends_at(count, ports):
+    """Of the entries in use, the last and no other has the egress switch's port."""
     ends = [
-        (it.port == LAST) == (number == path.count) or number > path.count
-        for number, it in enumerate(path.entries, 1)
+        (port == LAST) == (number == count) or number > count
+        for number, port in enumerate(ports, 1)
     ]
-    return path.count <= 15 and all(ends)
+    return count <= 15 and all(ends)
+
+
+def is_well_formed(path):
+    return ends_at(path.count, [it.port for it in path.entries])
 
 
 def counted(path):
@@ -133,9 +138,4 @@ def path_in(data):
 
 
 def is_path(data):
-    count = data[1]
-    ends = [
-        number > count or (data[7 + 8 * number] == LAST) == (number == count)
-        for number in range(1, 16)
-    ]
-    return count <= 15 and all(ends)
+    return ends_at(data[1], [data[at] for at in range(15, 135, 8)])

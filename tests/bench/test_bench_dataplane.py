@@ -88,7 +88,8 @@ def test_a_tail_keeps_what_recurs_and_not_what_interrupts():
 
 
 def test_the_page_has_a_place_for_each_table():
-    tables = report.RATES, report.TAILS, report.FASTCLICK, report.GMAC, report.PROVER, report.FULL
+    tables = [it for it in vars(report).values() if isinstance(it, report.Table)]
+    assert report.RATES in tables
     for table in tables:
         assert "\nFIGURES\n" in report.replace_part(command.PAGE.read_text(), table.name, "FIGURES")
 

@@ -1,9 +1,9 @@
 """The GMAC benchmark gives figures only for code that makes the right tags."""
 
-from importlib import import_module
-
 import pytest
-from vigil.toolchain.paths import ROOT
+
+from bench import gmac
+from bench.dataplane import CheckFailed
 
 NO_WORK = """
 #include <vigil/gmac.h>
@@ -14,13 +14,7 @@ void vig_gmac_sign(const uint8_t *key, const uint8_t *iv, const void *data, size
 """
 
 
-@pytest.fixture
-def gmac(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT)
-    return import_module("bench.gmac")
-
-
-def test_each_work_agrees_with_ipsec_mb(gmac):
+def test_each_work_agrees_with_ipsec_mb():
     rows = gmac.rows(0)
     assert [len(row) for row in rows] == [len(gmac.COLUMNS)] * 11
 
@@ -28,8 +22,8 @@ def test_each_work_agrees_with_ipsec_mb(gmac):
 @pytest.mark.parametrize(
     ("result", "why"), [("0", "sign, 64 bytes: .* not ipsec-mb's"), ("2", "check, 64 .* refused")]
 )
-def test_wrong_code_gets_no_figures(gmac, tmp_path, result, why):
+def test_wrong_code_gets_no_figures(tmp_path, result, why):
     source = tmp_path / "wrong.c"
     source.write_text(NO_WORK.replace("RESULT", result))
-    with pytest.raises(import_module("bench.dataplane").CheckFailed, match=why):
+    with pytest.raises(CheckFailed, match=why):
         list(gmac.measure(gmac.build_timing(tmp_path, source), 0))

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
-from nf_kit import build_nf
+from nf_kit import START, build_nf
 from vigil.control.box import Ask, Requests
 from vigil.control.sblocks import lanes
 from vigil.control.sblocks.entries import entries_in
@@ -20,7 +20,7 @@ from vigil.toolchain.program import compile_nf
 
 HERE = Path(__file__).parent
 NUMBERING, ALL, UPPER = HERE / "numbering", range(lanes.LANES), range(2048, lanes.LANES)
-START, ROUND, SWITCH, OWN = 1_700_000_000 * 10**9, 10**6, 0, b"\x88\xb6"
+ROUND, SWITCH, OWN = 10**6, 0, b"\x88\xb6"
 
 
 @cache

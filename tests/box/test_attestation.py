@@ -11,6 +11,7 @@ import forked
 import pytest
 from blocks_kit import FAR, HOST, tcp
 from marks import slow
+from nf_kit import wait_until
 from vigil.control import box, gate, link
 from vigil.control.box import Ask, Reply
 from vigil.control.gate import Gate, Refused
@@ -59,8 +60,7 @@ class Booted:
         self.left.clear()
         before = self.machine.totals()[0]
         self.machine.send(1, tcp(FAR, HOST, port, flags="S").ljust(60, b"\0"))
-        while self.machine.totals()[0] == before:
-            pass
+        wait_until(lambda: self.machine.totals()[0] != before)
         self.machine.turn(0.05)
         return bool(self.left)
 

@@ -8,7 +8,6 @@ import fcntl
 import json
 import os
 import shutil
-import signal
 import socket
 import struct
 import termios
@@ -38,6 +37,7 @@ from leftovers import programs_from
 from marks import slow
 from network import Host, big_file
 from nf_kit import execute, wait_until
+from system_kit import System
 from vigil.control import deployment, namespaces, requests
 from vigil.control.auditbox import chain as stored
 from vigil.control.auditbox import events, live, records
@@ -50,7 +50,7 @@ def own_namespaces():
     return sorted(path.name for path in Path("/run/netns").glob(f"{NAME}.*"))
 
 
-class Live:
+class Live(System):
     def __init__(self, network, policy, state):
         self.network, self.policy, self.state = network, policy, state
 
@@ -71,11 +71,6 @@ class Live:
 
     def status(self):
         return live.status(self.state)
-
-    def kill(self, name):
-        pid = self.status()["pids"][name]
-        os.kill(pid, signal.SIGKILL)
-        wait_until(lambda: self.status()["pids"][name] != pid)
 
     def attack(self, attack, source, to="lan", skip=0, count=1):
         message = struct.pack(">HHHII", attack, self.ids[source], self.ids[to], skip, count)

@@ -2,7 +2,6 @@
 
 import os
 import random
-import re
 import runpy
 import subprocess
 import sys
@@ -27,6 +26,7 @@ from chain_kit import (
     text_of,
     violations,
 )
+from docs_kit import blocks_of
 from kit import ROOT, write_nf
 from marks import slow
 from nf_kit import SECOND, START, build_nf, read_pcap, replay_captures, write_pcap
@@ -120,7 +120,7 @@ def test_a_reply_never_overtakes_its_request_even_by_one_gateway(tmp_path):
 
 @pytest.mark.parametrize("mode", ["packet", "flow"])
 def test_the_manuals_openssl_commands_give_the_tags_on_the_fabric(tmp_path, mode):
-    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/auditbox/format.md").read_text(), re.S)[1]
+    script = blocks_of(ROOT / "docs/auditbox/format.md", "sh")[0]
     script = script.replace("tail -c 28", "tail -c 36") if mode == "flow" else script
     policy = example("office", tmp_path, mode=mode, sample='all packets matching "udp port 2"')
     fabric = replay(tmp_path, policy, lan=[outbound(1, b"plain"), outbound(2, b"seen")])["fabric"]

@@ -13,6 +13,7 @@ from dataclasses import replace
 
 import pytest
 from chain_kit import logged, missing
+from marks import no_fsync
 from vigil.control import files, keys
 from vigil.control.auditbox import chain as stored
 from vigil.control.auditbox import events, ledger
@@ -31,16 +32,12 @@ CHAIN = Chain(
     (Edge("p", "a", 0, "b", 0), Edge("p", "b", 1, "c", 0)),
     probe=SECOND,
 )
-
-
-@pytest.fixture(autouse=True)
-def _no_waiting_for_the_disk(monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: None)
+pytestmark = no_fsync
 
 
 class Model:
     def __init__(self, world, node):
-        self.world, self.id, self.boot = world, node.id, os.urandom(16)
+        self.id, self.boot = node.id, os.urandom(16)
         self.least = max(world.keys) + 2 if world.keys else 1
         self.keys, self.newest, self.epoch, self.colour, self.count = {}, 0, 0, 0, 0
         self.next_packet, self.sent, self.accepted = None, Counter(), Counter()

@@ -53,12 +53,12 @@ class Run:
     """Plays the nodes of a chain, and its controller."""
 
     def __init__(self, state, mode="flow", **policy):
-        self.state, self.flow_mode, self.now = state, mode == "flow", START
+        self.flow_mode, self.now = mode == "flow", START
         web = (TrafficClass("web", "tcp", target_ports="80"),)
         policy = {"name": "office", "classes": web, "sampling": Sampling(0.01)} | policy
         chain.save(state, Chain(mode=mode, nodes=NODES, edges=EDGES, **policy))
         self.key = keys.create(keys.epoch_path(state, 1), 16)
-        self.logs = Logs(state, IDS)
+        self.logs = Logs(state, IDS, vouch_for=[chain.FILE])
         self.numbers, self.counters = Counter(), Counter()
         self.joiners = {name: Joiner() for name in IDS}
         self.note(events.Started("live"))

@@ -1,7 +1,6 @@
 """What `vigil audit` says of logs whose story is known."""
 
 import itertools
-import os
 import re
 import shutil
 import struct
@@ -15,15 +14,13 @@ from audit_kit import SECOND, START, Run, audit, audit_data, flip, udp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from kit import ROOT, vigil
+from marks import no_fsync
 from vigil.control import keys
 from vigil.control.auditbox import events
 from vigil.control.auditbox.audit import drawing, frames, trails
 from vigil.control.auditbox.chain import Proof, Sampling
 
-
-@pytest.fixture(autouse=True)
-def _no_waiting_for_the_disk(monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: None)
+pytestmark = no_fsync
 
 
 @pytest.fixture
@@ -355,6 +352,13 @@ def test_the_page_claims_only_recorded_proofs(state, proved):
     assert "Not all of the chain" in text
     assert text.count("Proved<") == sum(proved)
     assert text.count("No proof is recorded") == 5 - sum(proved)
+
+
+def test_the_page_does_not_warn_of_a_chain_that_is_all_proved(state):
+    names = "auditbox/gateway", "auditbox/shim", "firewall", "nop", "nat"
+    with Run(state, proofs=tuple(Proof(name, True, specs=("spec.py",)) for name in names)):
+        text = page(state)
+    assert "Not all of the chain" not in text and text.count("Proved<") == 5
 
 
 @settings(max_examples=40)

@@ -1,9 +1,9 @@
 """Trailers, records and control messages have the bytes that docs/auditbox/format.md gives."""
 
-import re
 import subprocess
 
 import pytest
+from docs_kit import blocks_of
 from kit import ROOT
 from vigil.control.auditbox import events, records
 from vigil.control.auditbox.records import Event, Joiner, Kind, Overflow, Status, Trailer
@@ -20,7 +20,7 @@ def test_a_tag_is_what_the_documented_openssl_command_gives(tmp_path, flow, samp
     plain = b"p" * 14 + bytes(4 if flow else 12)
     covered = plain + bytes.fromhex(fields)
     (tmp_path / "frame").write_bytes(covered + bytes(16))
-    script = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/auditbox/format.md").read_text(), re.S)[0]
+    script = blocks_of(ROOT / "docs/auditbox/format.md", "sh")[0]
     script = f"KEY={KEY.hex()}\n" + script.replace("-c 28", "-c 36" if flow else "-c 28")
     tags = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, text=True).split()
     frame = covered + bytes.fromhex(tags[sampled])

@@ -13,19 +13,17 @@ from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from marks import no_fsync
 from vigil.control import logs as logs_module
 from vigil.control.log_check import Check, verify
 from vigil.control.logs import DiskFullError, Entry, Logs, Retention
 from vigil.validator.errors import InputError
 
 HEADER, SEALED = 114, 106  # bytes: a segment's header, and one of `entry`'s
+POLICY = ["chain.json"]
 SMALL = Retention(size=8 * (HEADER + 4 * SEALED))  # four entries to a segment, and eight segments
 TINY = Retention(size=8 * (HEADER + SEALED) + 8)  # two entries to a segment, and five segments
-
-
-@pytest.fixture(autouse=True)
-def _no_waiting_for_the_disk(monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: None)
+pytestmark = no_fsync
 
 
 def entry(number, boot=b"boot"):
@@ -34,7 +32,7 @@ def entry(number, boot=b"boot"):
 
 def write(state, numbers, retention=SMALL, close=True, nodes="ab"):
     """Without `close`, it leaves what a controller does that is killed between two syncs."""
-    with Logs(state, nodes, retention) as logs:
+    with Logs(state, nodes, retention, POLICY) as logs:
         for number, node in itertools.product(numbers, nodes):
             logs.append(node, entry(number))
         logs.sync()
@@ -232,10 +230,10 @@ def test_a_writer_does_not_cover_up_tampering(state, harm):
 
 
 def test_a_writer_can_refuse_an_edited_policy(state):
-    Logs(state, ["a"], SMALL, unchanged=True).close()
+    Logs(state, ["a"], SMALL, POLICY, unchanged=True).close()
     (state / "chain.json").write_text("{}")
     with pytest.raises(InputError, match="json was changed"):
-        Logs(state, ["a"], Retention(size=1), unchanged=True)
+        Logs(state, ["a"], Retention(size=1), POLICY, unchanged=True)
     assert findings(state) == [(None, "policy", None)] and len(files(state)) == 3
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from chain_kit import invoke
+from leftovers import children_of
 from vigil.toolchain.cli import app
 from vigil.validator.errors import InputError
 
@@ -29,18 +30,10 @@ def refused(phrase, *words) -> InputError:
 def machines(parent=None) -> list[int]:
     """The QEMUs that a process has started."""
     found = []
-    for children in Path(f"/proc/{parent or os.getpid()}/task").glob("*/children"):
-        with suppress(FileNotFoundError, ProcessLookupError):  # a thread may end meanwhile
-            pids = map(int, children.read_text().split())
-            found += (pid for pid in pids if "qemu" in Path(f"/proc/{pid}/comm").read_text())
+    for pid in children_of(parent or os.getpid()):
+        with suppress(OSError):
+            found += [pid] * ("qemu" in Path(f"/proc/{pid}/comm").read_text())
     return found
-
-
-def is_alive(pid) -> bool:
-    try:
-        return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 def padded(frame: bytes) -> bytes:

@@ -1,12 +1,13 @@
 """Images boot through GRUB in QEMU, and forward as `vigil run` does."""
 
-import os
+import random
 import signal
 import subprocess
 
 import pytest
-from image_kit import command, is_alive, machines, padded, refused
+from image_kit import command, machines, padded, refused
 from kit import VIGIL, write_nf
+from leftovers import is_alive
 from marks import slow
 from nf_kit import START, build_nf, read_pcap, replay_captures, running, wait_until, write_pcap
 from scapy.layers.inet import ICMP, IP, TCP, UDP
@@ -28,7 +29,7 @@ def conversations():
     """Each reply comes twice, and only the one after its request may pass. So order matters."""
     steps = []
     for flow, size in enumerate((0, 1, 17, 18, 19, 1472, 1473, 4000, 9174)):
-        data = os.urandom(size)
+        data = random.Random(size).randbytes(size)
         request = ETHER / IP(src=CLIENT, dst=SERVER) / UDP(sport=4000 + flow, dport=9) / data
         reply = ETHER / IP(src=SERVER, dst=PUBLIC) / UDP(sport=9, dport=1024 + flow) / data
         steps += [(2 * flow, 1, reply), (2 * flow + 1, 0, request), (2 * flow + 1, 1, reply)]

@@ -13,7 +13,8 @@ from chain_kit import (
     example,
     violations,
 )
-from image_kit import is_alive, machines
+from image_kit import machines
+from leftovers import is_alive
 from marks import slow
 from test_chain_live import NAME, Live, wait_until
 from vigil.control.auditbox import live

@@ -134,7 +134,7 @@ def test_a_link_key_stays_private(tmp_path):
         ("/rows.txt:2: ", ["--table", "statics={}/rows.txt"]),
         ("cannot read", ["--table", "statics={}/absent"]),
         ("conflicts", ["--ports", "3", "--set", "PORTS=4"]),
-        ("8", ["--ports", "9"]),
+        ("from 1 to 8 ports", ["--ports", "9"]),
         ("only port 0", ["--wrap", "nop", "--ports", "2"]),
         ("needs --link-key", ["--link-rate", "2"]),
         ("control character", ["--set", "CAPACITY=1\x1b"]),

@@ -18,7 +18,6 @@ from vigil.validator.results import Verdict
 
 
 def slowly(*case):
-    """It takes long, and a quicker bug in the same function's proof is always tried."""
     return pytest.param(case, marks=slow)
 
 
@@ -207,7 +206,7 @@ def test_every_public_function_has_a_proof():
     assert contracts().keys() <= proved
 
 
-def test_only_gmacs_two_functions_are_assumed(tmp_path, capsys):
+def test_nothing_more_in_gmacs_file_is_assumed(tmp_path, capsys):
     """They count as no proof, and anything more in their file fails the run."""
     copy = tmp_path / "libvig"
     copy.mkdir()

@@ -4,7 +4,7 @@ import struct
 
 from forked import vigil
 from kit import write_nf
-from scapy.utils import RawPcapReader, RawPcapWriter
+from nf_kit import SECOND, read_pcap, write_pcap
 
 RESIZE = """
 int16_t front = vig_load16(pkt->data), back = vig_load16(pkt->data + 2);
@@ -19,14 +19,11 @@ return vig_forward(1);
 
 def replay(folder, body, frames, ports):
     nf, capture = write_nf(folder, body), folder / "in.pcap"
-    with RawPcapWriter(str(capture), 1, snaplen=65535) as writer:
-        writer.write_header(None)
-        for second, frame in enumerate(frames, 1):
-            writer.write_packet(frame, second, 0)
+    write_pcap(capture, [(at * SECOND, frame) for at, frame in enumerate(frames, 1)])
     options = "--in", f"0={capture}", "--out", folder / "out", "--set", f"PORTS={ports}"
     assert vigil("run", nf, *options).returncode == 0
-    outputs = (RawPcapReader(str(folder / "out" / f"port{p}.pcap")) for p in range(1, ports))
-    return [[data for data, _ in output] for output in outputs]
+    outputs = (read_pcap(folder / "out" / f"port{p}.pcap") for p in range(1, ports))
+    return [[data for _, data in output] for output in outputs]
 
 
 def test_a_replay_grows_and_shrinks_frames(tmp_path):

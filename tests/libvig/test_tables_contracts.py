@@ -231,7 +231,7 @@ class Subject:
         return lambda key: rows[key][at] if key in rows else 0
 
 
-# A set of signatures takes values of one type, so test_searches.py has it.
+# A set of signatures takes values of one type, so test_snort.py has it.
 @pytest.mark.parametrize("name", [name for name in structures.STRUCTURES if name != "signatures"])
 def test_the_c_meets_its_contracts_and_the_axioms(name):
     structure, made = structures.STRUCTURES[name], Counter()

@@ -231,7 +231,7 @@ def test_hashing_spreads_sequential_keys_and_depends_on_the_seed(size, shift):
     keys = [word(at << shift, size) for at in range(2000)]
     first = _buckets(keys, SEED)
     assert max(Counter(first).values()) <= 8
-    assert len(set(first)) > 1450  # a random function fills 1574
+    assert len(set(first)) > 1700  # a random function fills 1770 of the 7999
     for seed in ((SEED[0] ^ 1 << 63, SEED[1]), (SEED[0], SEED[1] ^ 1)):
         assert sum(a == b for a, b in zip(first, _buckets(keys, seed), strict=True)) < 20
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from marks import slow
 from nfos_kit import HERE, forwarding, modelled, until_fatal
-from vigil.toolchain.image import units
+from vigil.toolchain.image import dpdk, units
 from vigil.toolchain.image.kernel import command_line, link_kernel
 from vigil.toolchain.image.machine import CrashError
-from vigil.toolchain.image.stack import Shape, build_stack, nf_side, source_path, source_text
+from vigil.toolchain.image.stack import Shape, build_stack, nf_side, source_text
 from vigil.toolchain.locate import locate
 from vigil.toolchain.paths import ROOT
 from vigil.toolchain.program import compile_nf
@@ -175,7 +175,7 @@ def test_a_replaced_file_is_all_that_is_compiled_again(monkeypatch):
     plain, name, compiled, run = build_stack(PLAIN), "nfos/rtc.c", [], units.run_tool
     monkeypatch.setattr(units, "run_tool", lambda *c, **o: compiled.append(c[-1]) or run(*c, **o))
     text = source_text(name).replace(b"not answer", os.urandom(8).hex().encode())
-    changed = build_stack(PLAIN, {source_path(name): text})
+    changed = build_stack(PLAIN, {ROOT / name: text})
     assert compiled == [name] and changed.bitcode != plain.bitcode
     assert {file for file, _ in changed.sources.items() ^ plain.sources.items()} == {name}
     assert build_stack(PLAIN, {Path(name): text}) == changed and compiled == [name]
@@ -186,7 +186,7 @@ def test_a_replaced_file_is_all_that_is_compiled_again(monkeypatch):
 def test_no_path_of_this_machine_is_in_the_stack():
     bitcode = build_stack(PLAIN).bitcode
     assert b"dpdk/drivers/net/e1000/em_rxtx.c" in bitcode
-    paths = (ROOT, Path(os.environ["VIGIL_CACHE"]), source_path("dpdk/lib").parent)
+    paths = (ROOT, Path(os.environ["VIGIL_CACHE"]), dpdk.find_dpdk())
     assert [path for path in paths if bytes(path) in bitcode] == []
 
 

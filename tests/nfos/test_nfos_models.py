@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from itertools import repeat
 
 import pytest
+from kit import put_bytes
 from nfos_kit import modelled
 from vigil.toolchain.stack.chips import SECOND, Pit, Rtc
 from vigil.toolchain.stack.platform import Board, HaltError
@@ -92,7 +93,7 @@ def test_the_console_prints_numbers_and_lets_no_text_forge_a_line():
     machine = started(board := Board())
     for number in (0, 10, 2**64 - 1):
         machine.call("nfos_print_number", [number])
-    machine.put_bytes(text := machine.allocate(32, 8, "text"), b" a\nvigil: ready\r\x1b\n")
+    put_bytes(machine, text := machine.allocate(32, 8, "text"), b" a\nvigil: ready\r\x1b\n")
     machine.call("nfos_printf", [text])
     assert board.uart.sent == b"\r\n01018446744073709551615 a?vigil: ready??\r\n"
 

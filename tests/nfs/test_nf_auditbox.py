@@ -6,12 +6,11 @@ from contextlib import ExitStack
 
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from nf_kit import build_nf, setting_options
+from nf_kit import SECOND, START, build_nf, setting_options
 from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import Ether
 from vigil.control.steps import Frame, Logged, Message, Sent, Steps, Tick
 
-START, SECOND = 1_700_000_000 * 10**9, 10**9
 KEY = bytes(range(16))
 PLAIN = bytes(Ether(src="02:00:00:00:00:01", dst="02:00:00:00:00:02") / IP() / UDP() / bytes(30))
 RECEIVED, SENT, TOO_SHORT, UNKNOWN_EPOCH, BAD_TAG, MISROUTED, NO_LINK, LATE, GAP, NO_ROOM = range(

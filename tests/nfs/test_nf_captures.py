@@ -5,7 +5,7 @@ import random
 
 import pytest
 from forked import vigil
-from kit import ROOT, write_nf
+from kit import CAPTURES, write_nf
 from nf_kit import (
     START,
     assert_checksums,
@@ -28,7 +28,6 @@ from scapy.layers.l2 import ARP, Dot1AD, Dot1Q, Ether
 from scapy.utils import checksum
 from vigil.toolchain.locate import shipped_names
 
-CAPTURES = ROOT.parent / "shared" / "captures"
 NOT_ETHERNET = CAPTURES / "linux-cooked-sll2.pcap"
 HOST_MAC, NF_MAC = "02:00:00:00:00:01", "02:00:00:00:00:02"
 ETHER = Ether(src=HOST_MAC, dst=NF_MAC)

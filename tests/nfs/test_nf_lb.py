@@ -7,9 +7,9 @@ from fractions import Fraction
 
 import pytest
 from network import big_file
-from nf_kit import assert_checksums, replay, wait_until
+from nf_kit import arp, assert_checksums, replay, wait_until
 from scapy.layers.inet import ICMP, IP, TCP, UDP, IPOption, fragment
-from scapy.layers.l2 import ARP, Dot1Q, Ether
+from scapy.layers.l2 import Dot1Q, Ether
 
 VIP, HEARTBEAT_IP, CLIENT = "203.0.113.1", "203.0.113.2", "198.51.100.7"
 LB_MAC, UPSTREAM, EVERYONE = "02:00:00:00:4c:42", "02:00:00:00:02:00", "ff:ff:ff:ff:ff:ff"
@@ -167,12 +167,6 @@ def test_what_is_dropped_is_counted_by_reason():
     assert done.counts() == {"heartbeats": 1, "rebuilds": 1, **reasons}
 
 
-def arp(operation, mac, ip, target_ip, to=EVERYONE):
-    target = to if operation == 2 else "00:00:00:00:00:00"
-    message = ARP(op=operation, hwsrc=mac, psrc=ip, hwdst=target, pdst=target_ip)
-    return bytes(Ether(src=mac, dst=to) / message).ljust(60, b"\0")
-
-
 def test_it_answers_arp_for_its_addresses_and_all_else_crosses():
     own = list(enumerate((HEARTBEAT_IP, VIP)))
     others = [LINK / IP(src=VIP, dst=CLIENT) / TCP(), Ether(src=A, dst=B, type=0x88B5) / b"data"]
@@ -187,7 +181,7 @@ def test_it_answers_arp_for_its_addresses_and_all_else_crosses():
 
 
 def test_a_group_address_is_refused_as_its_own():
-    replay("lb", beats(0, [A]), MAC=EVERYONE).assert_refused()
+    replay("lb", beats(0, [A]), MAC=EVERYONE).assert_refused("nf_init")
 
 
 def start_beating(network, host):

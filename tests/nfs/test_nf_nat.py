@@ -8,9 +8,9 @@ import pytest
 from forked import verify
 from kit import ROOT, counterexample
 from nat_kit import ALICE, BOB, EXT_IP, SERVER, assert_checksums
-from nf_kit import replay
+from nf_kit import arp, replay
 from scapy.layers.inet import ICMP, IP, TCP, UDP, IPOption, IPOption_LSRR, fragment
-from scapy.layers.l2 import ARP, Dot1AD, Dot1Q, Ether
+from scapy.layers.l2 import Dot1AD, Dot1Q, Ether
 
 NAT_MAC, EVERYONE = "02:00:00:00:4e:41", "ff:ff:ff:ff:ff:ff"
 ROUTER, STRANGER = "192.0.2.77", ("198.51.100.8", 9001)
@@ -390,12 +390,6 @@ def test_it_answers_pings_from_inside_only():
     assert done.counts() == {"bad_address": 1, "other_mac": 1, "unsupported": 1}
 
 
-def arp(operation, mac, ip, target_ip, to=EVERYONE):
-    target = to if operation == 2 else "00:00:00:00:00:00"
-    message = ARP(op=operation, hwsrc=mac, psrc=ip, hwdst=target, pdst=target_ip)
-    return bytes(Ether(src=mac, dst=to) / message).ljust(60, b"\0")
-
-
 def test_it_answers_arp_for_its_address_on_that_side():
     asked = [(side, ip) for side in (0, 1) for ip in ("10.0.0.1", EXT_IP, BOB[0])]
     done = run([(0, side, arp(1, UPSTREAM, ROUTER, ip)) for side, ip in asked], INT_IP="10.0.0.1")
@@ -419,7 +413,8 @@ def test_it_finds_its_gateway_and_believes_only_the_outside():
     [{"FIRST_PORT": 2000, "LAST_PORT": 1999}, {"MAC": EVERYONE}, {"EXT_IP": "224.0.0.1"}],
 )
 def test_impossible_settings_are_refused(settings):
-    replay("nat", [(0, 0, arriving(udp(ALICE, SERVER)))], **settings).assert_refused()
+    done = replay("nat", [(0, 0, arriving(udp(ALICE, SERVER)))], **settings)
+    done.assert_refused("EXT_IP" if "EXT_IP" in settings else "nf_init")
 
 
 def test_the_question_in_its_page_gets_the_true_answer(tmp_path):
@@ -427,4 +422,6 @@ def test_the_question_in_its_page_gets_the_true_answer(tmp_path):
     page = (ROOT / "docs/nfs/nat.md").read_text()
     (question,) = re.findall(r"```python\n(.*?)```", page, re.S)
     (tmp_path / "question.py").write_text(question)
-    assert counterexample(verify("nat", tmp_path / "question.py"))["confirmed"]
+    data = verify("nat", tmp_path / "question.py")
+    assert counterexample(data)["confirmed"]
+    assert data["findings"][-1]["subject"].endswith("question.py")

@@ -3,10 +3,17 @@
 from vigil.toolchain.nics.e1000 import Intel82540, Intel82574
 from vigil.toolchain.nics.interface import RejectedError
 from vigil.toolchain.nics.ixgbe import Intel82599
+from vigil.validator.terms import TRUE, const
 
 COUNT, BUFFER = 8, 2048
 RX_RING, TX_RING, BUFFERS = 0x1_0000_0000, 0x1_0000_0080, 0x1_0000_1000
 END = BUFFERS + COUNT * BUFFER
+DUAL_RATE_OPTICS = {0: 0x03, 3: 0x10, 6: 0x01, 38: 0x1B, 39: 0x21}  # a ROM for 10G SR and 1G SX
+RS = 1 << 27  # in a descriptor to send: report its status
+
+
+def holds(condition, *words):
+    return condition(*map(const, words)) is TRUE
 
 
 class Memory:
@@ -90,10 +97,6 @@ class Driver:
         """Starts the NIC, with `new` in place of the steps `old`."""
         assert not old or self.steps.count(old) == 1, old
         return self.do(self.steps.replace(old, new) if old else self.steps)
-
-    def until(self, step):
-        assert step in self.steps
-        return self.do(self.steps.partition(step)[0])
 
     def phy(self, number, value=None):
         operation = 2 << 26 if value is None else 1 << 26 | value

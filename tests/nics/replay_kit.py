@@ -4,6 +4,7 @@ import functools
 import time
 from dataclasses import dataclass
 
+from nf_kit import wait_until
 from vigil.toolchain.image.stack import Shape, build_stack
 from vigil.toolchain.stack.code import Code
 from vigil.toolchain.stack.platform import start_up
@@ -110,15 +111,6 @@ def steps(nic, traffic):
     return found
 
 
-def wait_for(condition, what):
-    """The limit only keeps a broken test from hanging."""
-    for _ in range(24_000):
-        if condition():
-            return
-        time.sleep(0.005)
-    raise AssertionError(f"QEMU never {what}")
-
-
 def answers(qemu, traffic, expected):
     """QEMU's answer to each access. Its clock is the host's, so where the model's link has come
     up, the replay waits for QEMU's."""
@@ -127,7 +119,7 @@ def answers(qemu, traffic, expected):
         if step.linked and not linked:
             found += qemu.ask(batch)
             batch = []
-            wait_for(lambda: qemu.read(8) & 2, "brought its link up")
+            wait_until(lambda: qemu.read(8) & 2)  # its link is up
         linked = step.linked
         batch.append(qemu.register(access.offset, access.written))
     return found + qemu.ask(batch)

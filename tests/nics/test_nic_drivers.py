@@ -6,10 +6,10 @@ from functools import partial
 import pytest
 from kit import ROOT
 from marks import slow
-from nic_kit import DEPARTURES
+from nic_kit import DEPARTURES, DUAL_RATE_OPTICS
 from qemu_excuses import EXCUSES, NO_RESET
 from replay_kit import started
-from vigil.toolchain.nics import departures, sfp
+from vigil.toolchain.nics import departures
 from vigil.toolchain.nics.e1000 import Intel82540, Intel82574
 from vigil.toolchain.nics.ixgbe import Intel82599
 from vigil.toolchain.stack.values import FaultError
@@ -25,8 +25,8 @@ def names(found):
     [
         (Intel82599, {}, set()),
         (Intel82599, {"cable": False}, set()),
-        (Intel82599, {"module": sfp.DUAL_RATE_OPTICS}, set()),
-        (Intel82599, {"module": sfp.DUAL_RATE_OPTICS, "cable": False}, set()),
+        (Intel82599, {"module": DUAL_RATE_OPTICS}, set()),
+        (Intel82599, {"module": DUAL_RATE_OPTICS, "cable": False}, set()),
         (Intel82599, {"module": None}, {"link-settings-wiped"}),
         (Intel82540, {"cable": False}, set()),
         (Intel82574, {"cable": False}, set()),

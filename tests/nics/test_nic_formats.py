@@ -1,20 +1,16 @@
 """The descriptor formats, bit by bit, against words put together as the datasheets draw them."""
 
 import pytest
+from nic_kit import RS, holds
 from vigil.toolchain.nics.formats import E1000, IXGBE
-from vigil.validator.terms import TRUE, const, unknown
+from vigil.validator.terms import unknown
 
-RS = 1 << 27
 SENDS = {
     E1000: lambda length: 0x23 << 24 | 1 << 20 | length,
     IXGBE: lambda length: length << 46 | 0x23 << 24 | 3 << 20 | length,
 }
 RECEIVED = {E1000: 3 << 32 | 100, IXGBE: 100 << 32 | 3}
 both = pytest.mark.parametrize("format", [E1000, IXGBE], ids=["e1000", "ixgbe"])
-
-
-def holds(condition, *words):
-    return condition(*map(const, words)) is TRUE
 
 
 def free_bits(test, word):

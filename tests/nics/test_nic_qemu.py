@@ -7,15 +7,13 @@ from dataclasses import dataclass, replace
 import pytest
 import qtest_kit
 import replay_kit
-from nic_kit import DEPARTURES
+from nf_kit import wait_until
+from nic_kit import DEPARTURES, RS, holds
 from qemu_excuses import excused
-from replay_kit import wait_for
 from vigil.toolchain.nics.e1000 import Intel82540, Intel82574
-from vigil.validator.terms import TRUE, const
 
 MODELS = {"e1000": Intel82540, "e1000e": Intel82574}
 BURST, FRAMES, GUARD = 24, 600, b"\xee" * 8
-RS = 1 << 27
 # QEMU's e1000e parses what it sends. It drops a frame whose IP header has an impossible length,
 # and fills in an IPv6 payload length of zero.
 KINDS = ("0800 45", "8100 0007 0800 45", "86dd 60000000 0006 3b", "88b5")
@@ -118,10 +116,6 @@ def test_a_wrong_model_disagrees(replay):
         assert {name for name, _ in replay.differences(replay.through(wrong))} == {register}
 
 
-def holds(condition, *numbers):
-    return condition(*map(const, numbers)) is TRUE
-
-
 def frames(count, longest):
     """Unicast, multicast, broadcast and tagged ones, of the least, the greatest and any length."""
     draw = random.Random(1)
@@ -163,7 +157,7 @@ def receive(qemu, running, sent):
             qemu.poke(buffers[number % ring.count] + len(frame), GUARD)
             qemu.inject(frame)
         last = burst[-1][0]
-        wait_for(lambda last=last: is_done(qemu, ring, last, format.rx_status), "received")
+        wait_until(lambda last=last: is_done(qemu, ring, last, format.rx_status))
         for number, frame in burst:
             buffer = buffers[number % ring.count]
             if not holds(format.received, buffer, *descriptor(qemu, ring, number), len(frame)):
@@ -214,7 +208,7 @@ def test_frames_go_out_as_the_format_says_across_the_wrap(replay):
             qemu.write(ring.tail_register, (last + 1) % ring.count)
             for _, frame in burst:
                 assert qemu.capture() in (frame, frame.ljust(60, b"\0"))
-            wait_for(lambda last=last: is_done(qemu, ring, last, format.tx_status), "sent")
+            wait_until(lambda last=last: is_done(qemu, ring, last, format.tx_status))
             for number, high in asked.items():
                 after = descriptor(qemu, ring, number)[1]
                 assert holds(format.sent, after) or (

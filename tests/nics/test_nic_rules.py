@@ -1,8 +1,7 @@
 """Each model takes a driver that follows its datasheet, and rejects each way of spoiling it."""
 
 import pytest
-from nic_kit import BUFFER, BUFFERS, COUNT, END, RX_RING, STEPS, TX_RING, Driver
-from vigil.toolchain.nics import sfp
+from nic_kit import BUFFER, BUFFERS, COUNT, DUAL_RATE_OPTICS, END, RX_RING, STEPS, TX_RING, Driver
 from vigil.toolchain.nics.e1000 import Intel82540, Intel82574
 from vigil.toolchain.nics.interface import RejectedError
 from vigil.toolchain.nics.ixgbe import Intel82599
@@ -300,7 +299,7 @@ def test_a_copper_link_takes_time_and_its_loss_is_latched(model, cable):
 
 @pytest.mark.parametrize(
     ("options", "up"),
-    [({}, 1), ({"module": sfp.DUAL_RATE_OPTICS}, 1), ({"cable": False}, 0), ({"module": None}, 0)],
+    [({}, 1), ({"module": DUAL_RATE_OPTICS}, 1), ({"cable": False}, 0), ({"module": None}, 0)],
 )
 def test_a_fibre_link_takes_time_and_needs_a_module_and_a_cable(options, up):
     driver = Driver(Intel82599, **options).start().do("AUTOC.RESTART_AN=1")

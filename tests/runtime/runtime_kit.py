@@ -1,9 +1,15 @@
 """The probe NF's commands and reports, and pcapng files, for the runtime's tests."""
 
 import struct
+import subprocess
 from pathlib import Path
 
 from nf_kit import SECOND
+from vigil.toolchain.clang import C_FLAGS, find_clang
+from vigil.toolchain.glue import glue_source
+from vigil.toolchain.locate import locate
+from vigil.toolchain.paths import LIBVIG, RUNTIME
+from vigil.toolchain.program import compile_nf
 
 HERE = Path(__file__).resolve().parent
 PROBE = HERE / "nfs" / "probe.c"
@@ -45,3 +51,26 @@ def probe_steps(records) -> list[tuple]:
         assert now == when
         steps.append((chr(letter), now, *rest))
     return steps
+
+
+def loader(nf, folder):
+    """The loader alone, under sanitizers. It gives the rows' bytes, or the error."""
+    (folder / "glue.c").write_text(glue_source(compile_nf(locate(str(nf)))))
+    sources = [RUNTIME / f"{name}.c" for name in ("load", "rows", "columns", "units")]
+    sources += [LIBVIG / f"{name}.c" for name in ("map", "vector", "lpm", "signatures")]
+    flags = [*C_FLAGS, "-O0", f"-I{RUNTIME}", "-fsanitize=address,undefined"]
+    files = [HERE / "load_rows.c", nf, "glue.c", *sources]
+    command = [find_clang(), *flags, "-fno-sanitize-recover=all", "-o", "load", *files]
+    subprocess.run(command, cwd=folder, check=True)
+
+    def run(table, text, *short):
+        data = text.encode() if isinstance(text, str) else text
+        environment = {"ASAN_OPTIONS": "detect_leaks=0"}
+        done = subprocess.run(
+            [folder / "load", table, *short], input=data, capture_output=True, env=environment
+        )
+        assert done.returncode in (0, 2), done.stderr.decode()
+        output = done.stdout.decode("ascii")
+        return output if done.returncode else [*map(bytes.fromhex, output.split())]
+
+    return run

@@ -53,13 +53,13 @@ def test_tags_and_lengths_pass_unchanged_as_the_ring_wraps(hosts, nop):
     near, far = left.capture(), right.capture()
     with running(*box.inside, nop, *IFACES) as nf:
         near.send(frame("x", 0, 9217))
-        for _ in range(200):
+        for _ in range(400):  # a ring holds 3276
             for data in frames:
                 near.send(data)
             assert [far.receive() for _ in frames] == frames
         done = nf.stop(signal.SIGTERM)
-    assert done.port(0) == {"received": 2001, "sent": 0, "unsent": 0, "missed": 0}
-    assert done.port(1) == {"received": 0, "sent": 2000, "unsent": 0, "missed": 0}
+    assert done.port(0) == {"received": 4001, "sent": 0, "unsent": 0, "missed": 0}
+    assert done.port(1) == {"received": 0, "sent": 4000, "unsent": 0, "missed": 0}
     assert done.counters() == {"skipped, over 9216 bytes": 1}
 
 

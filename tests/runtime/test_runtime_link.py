@@ -327,7 +327,7 @@ def test_a_live_node_on_a_veth_pair(network, tmp_path):
     command = [*box.inside, wrapped_puppets(), "--link-key", key_path]
     execute(*command, "--iface", "fabric", "--link", "fabric").assert_refused("of its own")
     with running(*command, "--iface", "fabric", "--link", "control", "--link-rate", 64) as nf:
-        until(lambda: link.connected)
+        until(lambda: any(isinstance(it, Connected) for it in events))
         link.send(OUTER, b"to the outer")
         link.send(INNER, b"to the inner")
         until(lambda: Applied(1) in events)

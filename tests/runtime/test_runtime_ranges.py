@@ -1,17 +1,13 @@
 """Columns that are an enum's words, prefixes, and ranges of ports or protocols."""
 
 import struct
-import subprocess
 from ipaddress import ip_network
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from runtime_kit import HERE
-from vigil.toolchain.clang import C_FLAGS, find_clang
-from vigil.toolchain.glue import glue_source
+from runtime_kit import HERE, loader
 from vigil.toolchain.locate import locate
-from vigil.toolchain.paths import LIBVIG, RUNTIME
 from vigil.toolchain.program import compile_nf
 from vigil.validator.rules import RULE, TRAFFIC
 
@@ -21,23 +17,7 @@ ANY = bytes(16) + b"\xff" * 16 + b"\0"
 
 @pytest.fixture(scope="module")
 def load(tmp_path_factory):
-    """The loader alone, under sanitizers. It gives the rows' bytes, or the error."""
-    folder = tmp_path_factory.mktemp("loader")
-    (folder / "glue.c").write_text(glue_source(compile_nf(locate(str(NF)))))
-    sources = [RUNTIME / f"{name}.c" for name in ("load", "rows", "columns", "units")]
-    sources += [LIBVIG / f"{name}.c" for name in ("map", "vector", "lpm", "signatures")]
-    flags = [*C_FLAGS, "-O0", f"-I{RUNTIME}", "-fsanitize=address,undefined"]
-    files = [HERE / "load_rows.c", NF, "glue.c", *sources]
-    command = [find_clang(), *flags, "-fno-sanitize-recover=all", "-o", "load", *files]
-    subprocess.run(command, cwd=folder, check=True)
-
-    def run(table, text):
-        options = {"capture_output": True, "text": True, "env": {"ASAN_OPTIONS": "detect_leaks=0"}}
-        done = subprocess.run([folder / "load", table], input=text, **options)
-        assert done.returncode in (0, 2), done.stderr
-        return done.stdout if done.returncode else [*map(bytes.fromhex, done.stdout.split())]
-
-    return run
+    return loader(NF, tmp_path_factory.mktemp("loader"))
 
 
 def prefix(text):

@@ -4,11 +4,12 @@ import resource
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from kit import CAPTURES
+from marks import needs_captures
 from nf_kit import SECOND, START, execute, replay_captures, write_pcap
-from runtime_kit import HERE, TICK, frame, probe_steps, write_pcapng
+from runtime_kit import TICK, frame, probe_steps, write_pcapng
 from scapy.utils import RawPcapReader
 
-CAPTURES = HERE.parents[2] / "shared" / "captures"
 MICRO_MAGIC, NANO_MAGIC = bytes.fromhex("d4c3b2a1"), bytes.fromhex("4d3cb2a1")
 
 
@@ -32,7 +33,7 @@ def test_each_format_keeps_its_times(nop, tmp_path, write, order, nano):
     assert (done.out / "port1.pcap").read_bytes()[:4] == (NANO_MAGIC if nano else MICRO_MAGIC)
 
 
-@pytest.mark.skipif(not CAPTURES.is_dir(), reason="the public captures are not beside the checkout")
+@needs_captures
 def test_every_whole_frame_of_the_public_captures_leaves_nop_unchanged(nop, tmp_path):
     paths = [path for path in sorted(CAPTURES.glob("*.pcap*")) if "cooked" not in path.name]
     assert paths

@@ -1,19 +1,15 @@
 """Tables that are filled at start-up."""
 
 import struct
-import subprocess
 from ipaddress import IPv4Address, IPv6Address
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from nf_kit import SECOND, execute, replay_captures
-from runtime_kit import HERE
+from runtime_kit import HERE, loader
 from vigil.toolchain.build import build
-from vigil.toolchain.clang import C_FLAGS, find_clang
-from vigil.toolchain.glue import glue_source
 from vigil.toolchain.locate import locate
-from vigil.toolchain.paths import LIBVIG, RUNTIME
 from vigil.toolchain.program import compile_nf
 
 NF = HERE / "nfs" / "loaded.c"
@@ -32,28 +28,8 @@ def loaded(program):
 
 
 @pytest.fixture(scope="module")
-def load(program, tmp_path_factory):
-    """The loader alone, under sanitizers. It gives the rows' bytes, or the error."""
-    folder = tmp_path_factory.mktemp("loader")
-    (folder / "glue.c").write_text(glue_source(program))
-    sources = [RUNTIME / f"{name}.c" for name in ("load", "rows", "columns", "units")]
-    sources += [LIBVIG / f"{name}.c" for name in ("map", "vector", "lpm", "signatures")]
-    flags = [*C_FLAGS, "-O0", f"-I{RUNTIME}", "-fsanitize=address,undefined"]
-    files = [HERE / "load_rows.c", NF, "glue.c", *sources]
-    command = [find_clang(), *flags, "-fno-sanitize-recover=all", "-o", "load", *files]
-    subprocess.run(command, cwd=folder, check=True)
-
-    def run(table, text, *short):
-        data = text.encode() if isinstance(text, str) else text
-        environment = {"ASAN_OPTIONS": "detect_leaks=0"}
-        done = subprocess.run(
-            [folder / "load", table, *short], input=data, capture_output=True, env=environment
-        )
-        assert done.returncode in (0, 2), done.stderr.decode()
-        output = done.stdout.decode("ascii")
-        return output if done.returncode else [*map(bytes.fromhex, output.split())]
-
-    return run
+def load(tmp_path_factory):
+    return loader(NF, tmp_path_factory.mktemp("loader"))
 
 
 def test_each_field_is_read_as_its_type_says(load):

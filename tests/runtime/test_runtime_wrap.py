@@ -142,9 +142,8 @@ def test_the_outer_options_need_a_wrapped_nf(nop):
 @pytest.fixture(scope="module")
 def thin(tmp_path_factory):
     """A wrapper that sends all inward by its port 1, and has a spec that says so."""
-    body = "return vig_forward(pkt->port == 0 ? 1 : 0);"
     spec = (PUPPET.parents[3] / "spec" / "nop" / "spec.py").read_text()
-    return write_nf(tmp_path_factory.mktemp("wrappers") / "thin", body, spec=spec)
+    return write_nf(tmp_path_factory.mktemp("wrappers") / "thin", spec=spec)
 
 
 def test_what_is_linked_is_what_was_proved(thin, tmp_path, monkeypatch):

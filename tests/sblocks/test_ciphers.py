@@ -189,4 +189,4 @@ def test_a_window_never_takes_a_count_as_new_again(tmp_path):
         "    assert other != taken and is_new((highest, seen), other)",
     )
     found = findings(written(tmp_path, "any.click", "FromDevice(0) -> Discard;"), lemma)
-    assert {it["verdict"] for it in found} == {"proved"}
+    assert {it["verdict"] for it in found} == {"proved"} and not found[-1]["unreached"]

@@ -16,7 +16,8 @@ from blocks_kit import (
     udp,
     written,
 )
-from kit import ROOT
+from kit import CAPTURES, ROOT
+from marks import needs_captures
 from nf_kit import now_at, read_pcap, write_pcap
 from scapy.layers.dns import DNS, DNSQR
 from scapy.layers.inet import ICMP, TCP
@@ -24,7 +25,6 @@ from scapy.layers.inet6 import ICMPv6EchoRequest, IPv6ExtHdrDestOpt
 from scapy.layers.ipsec import AH
 from scapy.layers.l2 import Ether
 
-CAPTURES = ROOT.parent / "shared" / "captures"
 WEB = "--rules", EXAMPLES / "web.rules"
 
 
@@ -150,9 +150,8 @@ def test_the_firewall_lets_in_replies_and_what_a_rule_allows(tmp_path):
 
 
 @pytest.mark.parametrize("function", ["ddos", "firewall", "ids"])
+@needs_captures
 def test_the_public_captures_cross_with_no_alert(tmp_path, function):
-    if not CAPTURES.is_dir():
-        pytest.skip(f"{CAPTURES} is not there")
     for name in ("tcp-http-session", "dns-udp", "icmp-echo", "ipv6-icmp-echo"):
         timed = read_pcap(CAPTURES / f"{name}.pcap")
         client = Ether(timed[0][1]).payload.src

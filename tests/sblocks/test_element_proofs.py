@@ -66,7 +66,7 @@ BUGS = {
         ("it.at.end - start", "pkt->len - start"),
     ],
     "volume": [("before.bytes <= limit", "before.bytes < limit")],
-    "scans": [("is_too_often(hosts, it->traffic.src,", "is_too_often(hosts, it->traffic.dst,")],
+    "scans": [("SCAN, hosts, it->traffic.src,", "SCAN, hosts, it->traffic.dst,")],
     "requests": [("WORD('P', 'U', 'T', ' ')", "WORD('P', 'U', 'T', 'S')")],
     "cookies": [("size < SHORTEST_COOKIE", "size <= SHORTEST_COOKIE")],
     "tunnels": [
@@ -105,7 +105,7 @@ BUGS = {
     "sealed": [
         ("  it->alarm = alarm;\n", "  (void)alarm;\n"),
         ("  *it = passage_of(it->pkt, it->now);\n", ""),
-        ("is_too_often(hosts, it->traffic.src,", "is_too_often(hosts, it->traffic.dst,"),
+        ("SCAN, hosts, it->traffic.src,", "SCAN, hosts, it->traffic.dst,"),
     ],
 }
 
@@ -130,6 +130,12 @@ def test_a_graph_is_proved_whole(tmp_path, name):
     found = findings(graph_of(name, tmp_path))
     assert {it["verdict"] for it in found} == {"proved"} and found[-1]["complete"]
     assert not found[-1]["unreached"] and not found[-1]["assumptions"]
+
+
+@pytest.mark.parametrize("name", BUGS)
+def test_every_planted_bug_has_its_place(tmp_path, name):
+    graph = graph_of(name, tmp_path)
+    assert all(planted(graph, tmp_path, *bug).is_dir() for bug in BUGS[name])
 
 
 @pytest.mark.parametrize(

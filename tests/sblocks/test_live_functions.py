@@ -1,13 +1,13 @@
 """Rules change under traffic, and live functions are created, updated and destroyed."""
 
 import itertools
-import os
 import random
-from pathlib import Path
 
 from blocks_kit import EXAMPLES, FAR, FAR6, HOST, HOST6, OTHER, tcp, udp, written
+from kit import VIGIL
 from live_kit import NAME
 from nf_kit import execute, replay
+from vigil.control.namespaces import interfaces
 from vigil.control.sblocks import firewall
 from vigil.control.sblocks.function import Given, read_function
 
@@ -90,14 +90,17 @@ def test_a_function_is_created_updated_and_destroyed(it, tmp_path):
 
 
 def test_interfaces_are_borrowed_and_given_back(it, network):
-    hosts, names = [network.host(side) for side in "ab"], [f"sb{os.getpid()}{n}" for n in "ab"]
-    for host, name, address in zip(hosts, names, (SERVER, CLIENT), strict=True):
-        pair = "ip", "link", "add", name, "type", "veth", "peer", "eth0", "netns", host.namespace
-        assert execute(*pair).status == 0
-        host.address("eth0", f"{address}/24"), host.run("ip link set eth0 up")
+    box, hosts = network.host("box"), {side: network.host(side) for side in ("near", "far")}
+    for (side, host), address in zip(hosts.items(), (SERVER, CLIENT), strict=True):
+        network.wire(host, "eth0", box, side)
+        host.address("eth0", f"{address}/24")
+
+    def command(*words):
+        return execute(*box.inside, VIGIL, "sblocks", *words, "--state", it.state)
+
     words = "create", "ddos", "--unproved", "--name", NAME
-    assert "no Ethernet interface lo" in it.command(*words, "--iface", "lo", status=2)
-    assert f"port 1: {names[1]}" in it.command(*words, "--iface", names[0], "--iface", names[1])
-    assert hosts[0].ping(CLIENT)
-    it.command("destroy")
-    assert all(Path("/sys/class/net", name).exists() for name in names)
+    command(*words, "--iface", "lo").assert_refused("no Ethernet interface lo")
+    assert "port 1: far" in command(*words, "--iface", "near", "--iface", "far").stdout
+    assert hosts["near"].ping(CLIENT) and not hosts.keys() & interfaces(box.namespace).keys()
+    assert command("destroy").status == 0
+    assert hosts.keys() <= interfaces(box.namespace).keys()

@@ -6,14 +6,13 @@ A to E stand in a line, and F is linked to A, C, D and E. A and E have hosts on 
 from collections import defaultdict
 from contextlib import ExitStack
 
-from nf_kit import build_nf
+from nf_kit import SECOND, build_nf
 from paper_model import FLOW, KEYS, START, A, B, C, D, E, F
 from vigil.control.sdnsec import messages
 from vigil.control.sdnsec.records import RecordReader
 from vigil.control.sdnsec.routes import FailoverPath, FlowPath
 from vigil.control.steps import Frame, Logged, Message, Sent, Steps, Tick
 
-SECOND = 10**9
 LINKS = (
     *(((A, 0), (B, 0)), ((B, 1), (C, 0)), ((C, 1), (D, 0)), ((D, 1), (E, 0))),
     *(((A, 1), (F, 0)), ((C, 2), (F, 1)), ((F, 2), (E, 1)), ((F, 3), (D, 2))),

@@ -1,6 +1,5 @@
 """The controller with the real switches. A test decides when each frame and message arrives."""
 
-import os
 import random
 from collections import defaultdict
 from contextlib import ExitStack
@@ -22,7 +21,7 @@ from fabric_kit import (
 from vigil.control.logs import DiskFullError, Logs
 from vigil.control.sdnsec import events, history, messages, planner, programs, replay
 from vigil.control.sdnsec.book import Book
-from vigil.control.sdnsec.headers import parse_header
+from vigil.control.sdnsec.headers import legs_in
 from vigil.control.sdnsec.incidents import Restart, Rewire
 from vigil.control.sdnsec.routes import FailoverPath
 from vigil.control.sdnsec.state import Network
@@ -74,10 +73,8 @@ class World(ExitStack):
         """Of the last frame."""
         return [wire[1] for wire in self.wires if isinstance(wire, tuple)]
 
-    def header(self):
-        return parse_header(
-            next(it for wire, it in self.wires.items() if wire not in self.hosts)[0]
-        )
+    def legs(self):
+        return legs_in(next(it for wire, it in self.wires.items() if wire not in self.hosts)[0])
 
     def wait(self, seconds):
         self.run.pass_time(self.run.now + int(seconds * SECOND))
@@ -94,8 +91,7 @@ class World(ExitStack):
 
 
 @pytest.fixture
-def world(tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: None)
+def world(tmp_path, _no_waiting_for_the_disk):
     with World(tmp_path) as made:
         yield made
 
@@ -124,7 +120,7 @@ def test_a_flow_in_use_is_renewed_and_an_idle_one_is_forgotten(world, monitor):
     ids = set()
     for _ in range(25):
         assert world.receivers("alice", "bob") == ["bob"]
-        ids.add(world.header().legs[0].id)
+        ids.add(world.legs()[0].id)
         world.wait(1)
     assert 5 <= len(ids) <= 7 and world.status()["paths"] == 1
     world.wait(20)
@@ -137,7 +133,7 @@ def test_after_a_cut_a_flow_takes_a_renewed_failover_path_and_then_a_new_path(wo
     world.start("allow alice -> bob static monitor")
     world.wait(2 * 3600)  # so the first failover paths have expired
     assert world.receivers("alice", "bob") == ["bob"]
-    spine, before = world.way()[0], world.header().legs[0].id
+    spine, before = world.way()[0], world.legs()[0].id
     world.cut(spine, "leaf2")
     assert world.receivers("alice", "bob") == []  # no switch can know yet
     controller, world.run.control = world.run.control, lambda: None
@@ -146,7 +142,7 @@ def test_after_a_cut_a_flow_takes_a_renewed_failover_path_and_then_a_new_path(wo
     world.run.control = controller
     world.wait(0.5)
     assert world.receivers("alice", "bob") == ["bob"] and spine not in world.way()
-    assert world.header().legs[0].id != before
+    assert world.legs()[0].id != before
     assert world.status()["dead_links"] == [["leaf2", spine]]
     assert not world.findings()
     data = validate(world.state)
@@ -232,7 +228,7 @@ def test_while_routes_change_no_packet_is_lost_or_follows_a_mix_of_two(world, se
         for frame in frames:
             trails[number_of(frame)].add(wire if wire in world.hosts else ">".join(wire))
     for frame in world.wires["leaf1", "spine1"] + world.wires["leaf1", "spine2"]:
-        ids[parse_header(frame).legs[0].id].add(frozenset(trails[number_of(frame)]))
+        ids[legs_in(frame)[0].id].add(frozenset(trails[number_of(frame)]))
     assert {" ".join(sorted(trails[number])) for number in range(0, 400, 2)} == {
         "bob leaf1>spine1 leaf3>spine2 spine1>leaf3 spine2>leaf2",
         "bob leaf1>spine2 leaf3>spine1 spine1>leaf2 spine2>leaf3",
@@ -246,10 +242,10 @@ def test_while_routes_change_no_packet_is_lost_or_follows_a_mix_of_two(world, se
 def test_a_reload_withdraws_what_is_denied_and_leaves_the_rest(world):
     world.start("allow alice -> bob, carol static")
     world.receivers("alice", "carol")
-    before = world.header().legs[0].id
+    before = world.legs()[0].id
     world.run.suffer(world.read("allow alice -> carol static", "deny alice -> bob"))
     assert world.receivers("alice", "bob") == []
-    assert world.receivers("alice", "carol") == ["carol"] and world.header().legs[0].id == before
+    assert world.receivers("alice", "carol") == ["carol"] and world.legs()[0].id == before
 
 
 def test_a_switch_that_restarts_gets_its_state_again(world):

@@ -1,11 +1,8 @@
 """Live networks in namespaces. Starting one is slow, so each test takes one through a lot."""
 
 import os
-import signal
 import threading
-import time
 from collections import defaultdict
-from pathlib import Path
 
 import pytest
 from fabric_kit import (
@@ -27,7 +24,7 @@ from leftovers import programs_from
 from marks import slow
 from network import Host, big_file
 from nf_kit import PATIENCE, wait_until
-from vigil.control.live import down
+from system_kit import System
 from vigil.control.sdnsec import events, live
 from vigil.validator.errors import InputError
 
@@ -35,10 +32,7 @@ NAME = f"test{os.getpid()}"
 PATIENT = "failover after 1m"  # so that a busy machine's late hellos cut no link
 
 
-class Live:
-    def __init__(self, network, folder):
-        self.network, self.folder, self.state = network, folder, folder / "state"
-
+class Live(System):
     def file(self, text, *first):
         text = "\n".join(line for line in text.splitlines() if not line.startswith("network"))
         return topology_file(self.folder, text, f"network {NAME}", *first)
@@ -54,11 +48,6 @@ class Live:
 
     def status(self):
         return live.status(self.state)
-
-    def kill(self, name):
-        pid = self.status()["pids"][name]
-        os.kill(pid, signal.SIGKILL)
-        wait_until(lambda: self.status()["pids"][name] != pid)
 
     def connect(self):
         """The two ends of a TCP connection from Alice to Bob."""
@@ -85,12 +74,8 @@ def numbers(tap):
 
 @pytest.fixture
 def it(network, tmp_path):
-    network.host("probe")  # it skips the test if there can be no namespaces
-    made = Live(network, tmp_path)
-    yield made
-    if made.state.exists():
-        down(made.state, force=True)
-    assert not list(Path("/run/netns").glob(f"{NAME}.*"))
+    with Live(network, tmp_path).leaving_nothing(NAME) as made:
+        yield made
 
 
 def test_hosts_exchange_tcp_which_survives_a_cut_and_still_validates(it):
@@ -189,9 +174,7 @@ def test_a_network_outlives_its_switches_and_its_controller(it):
     assert "Resumed" in it.up(it.file(LEAF_SPINE, *lines, "deny alice <-> carol"))
     assert not it.at["alice"].ping("10.0.0.3", seconds=1)
     issued = len(logged(it.state, events.PathIssued))
-    while len(logged(it.state, events.PathIssued)) < issued + 4:
-        exchange(*ends)
-        time.sleep(0.5)
+    wait_until(lambda: exchange(*ends) or len(logged(it.state, events.PathIssued)) >= issued + 4)
     it.kill("controller")
     it.command("down")
     it.up(it.file(LEAF_SPINE, *lines))

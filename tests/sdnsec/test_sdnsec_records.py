@@ -2,8 +2,8 @@
 
 from hypothesis import given
 from hypothesis import strategies as st
-from paper_model import AROUND_CD, FLOW, LONG, A, E, Packet, frame_of, journey
-from vigil.control.sdnsec.headers import Header, Leg, parse_header
+from paper_model import AROUND_CD, FLOW, LONG, A, E, Packet, journey
+from vigil.control.sdnsec.headers import Leg, legs_in
 from vigil.control.sdnsec.records import (
     Asked,
     Counts,
@@ -56,16 +56,9 @@ def test_after_any_records_the_reader_finds_its_place(records):
     assert RecordReader().read(records + RECORDS)[-len(EVENTS) :] == EVENTS
 
 
-def test_a_header_is_parsed_as_far_as_it_was_quoted():
-    visit = journey(LONG, 9, [(AROUND_CD, 4)])[3]
-    legs, pvf = (Leg(LONG.id, 9, E), Leg(AROUND_CD.id, 4, E)), visit.packet.pvf
-    start = False, False, 1, AROUND_CD.expiry, legs, pvf
-    assert parse_header(visit.report) == Header(*start, (2, 255), frame_of(size=88))
-    assert parse_header(visit.report[:45]) == Header(*start, (2,), b"")
-    assert parse_header(visit.report[:30]) == Header(*start, (), b"")
-    assert [parse_header(visit.report[:size]) for size in range(30)] == [None] * 30
-
-
-def test_a_multicast_header_has_no_entries():
-    header = parse_header(bytes(Packet(0x80, 0, 5, ((1, 2, A),), bytes(8), (), b"\xff" * 20)))
-    assert (header.multicast, header.ports, header.frame) == (True, (), b"\xff" * 20)
+def test_legs_are_read_from_a_quote_that_has_the_pvf():
+    quote = journey(LONG, 9, [(AROUND_CD, 4)])[3].report
+    assert legs_in(quote) == legs_in(quote[:30]) == (Leg(LONG.id, 9, E), Leg(AROUND_CD.id, 4, E))
+    assert [legs_in(quote[:size]) for size in range(30)] == [()] * 30
+    multicast = Packet(0x80, 0, 5, ((1, 2, A),), bytes(8), (), b"\xff" * 20)
+    assert legs_in(bytes(multicast)) == (Leg(1, 2, A),)

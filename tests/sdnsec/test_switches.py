@@ -33,7 +33,7 @@ from vigil.control.sdnsec import messages
 from vigil.control.sdnsec.records import Asked, Counts, Reason, Refused, Seen, Status
 from vigil.control.sdnsec.routes import FlowPath, Fork, Tree
 from vigil.control.sdnsec.validation import CountFinding, Fault, Validator, compare_counts
-from vigil.control.steps import Frame
+from vigil.control.steps import Frame, Tick
 
 FRAME = frame_of()
 TREE = Tree(
@@ -200,6 +200,11 @@ def test_a_do_not_detour_flow_ends_at_a_dead_link(net, dead, reached):
     net.tell(dead[0], messages.watch(strict.id, reports=False))
     assert net.send(A, 2, FRAME) == wire(journey(strict, 2))[:reached]
     assert counts(net, strict)[dead[0]] == Counts(strict.id, True, 1, 1)
+
+
+def test_no_box_would_take_a_hello_for_its_own(net):
+    hellos = [frame for _, frame in net.step(C, Tick(net.now))]
+    assert {frame[12:14].hex() for frame in hellos} == {"88b5"}
 
 
 def test_a_failover_path_serves_only_while_it_is_given_alive_and_needed(net):

@@ -2,11 +2,9 @@
 
 import json
 import os
-import signal
 import socket
 import threading
 from ipaddress import IPv4Address
-from pathlib import Path
 
 import pytest
 from marks import slow
@@ -14,17 +12,14 @@ from network import Host, big_file
 from nf_kit import wait_until
 from scapy.layers.inet import IP, UDP
 from split_kit import ETHER, EXAMPLES, rule_file, splitbox
-from vigil.control.live import down
+from system_kit import System
 from vigil.control.splitbox import addresses, live
 from vigil.control.splitbox.compiler import compile_rules
 
 NAME, OUTSIDE, PUBLIC = f"split{os.getpid()}", "203.0.113.1", "203.0.113.5"
 
 
-class Live:
-    def __init__(self, network, folder):
-        self.network, self.folder, self.state = network, folder, folder / "state"
-
+class Live(System):
     def file(self, example, *first):
         lines = (EXAMPLES / example).read_text().splitlines()
         kept = (line for line in lines if not line.startswith("box"))
@@ -43,19 +38,11 @@ class Live:
     def status(self):
         return live.status(self.state)
 
-    def kill(self, name):
-        os.kill(pid := self.status()["pids"][name], signal.SIGKILL)
-        wait_until(lambda: self.status()["pids"][name] != pid)
-
 
 @pytest.fixture
 def it(network, tmp_path):
-    network.host("probe")  # it skips the test if there can be no namespaces
-    made = Live(network, tmp_path)
-    yield made
-    if made.state.exists():
-        down(made.state, force=True)
-    assert not list(Path("/run/netns").glob(f"{NAME}.*"))
+    with Live(network, tmp_path).leaving_nothing(NAME) as made:
+        yield made
 
 
 @pytest.mark.parametrize("processors", [2, 3])

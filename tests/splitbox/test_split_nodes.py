@@ -6,7 +6,8 @@ from ipaddress import IPv4Network
 from random import Random
 
 import pytest
-from kit import ROOT
+from kit import CAPTURES
+from marks import needs_captures
 from nf_kit import assert_checksums, wait_until
 from scapy.layers.inet import IP, TCP, UDP
 from scapy.layers.l2 import ARP, Ether
@@ -27,7 +28,6 @@ from vigil.control.splitbox.model import LEAF, Node
 from vigil.control.steps import Frame
 from vigil.toolchain import pcap
 
-CAPTURES = ROOT.parent / "shared" / "captures"
 FEW = "blinds 7"
 
 
@@ -51,7 +51,8 @@ def test_the_output_is_the_plain_one_in_whatever_order_the_parts_come(
         assert 50 < seen["dropped"] < 350 and seen["changed"] > 40
         assert assert_checksums(sent)["ip"] >= len(sent)
         made = box.counts("entry").get("dummies", 0)
-        assert made == box.counts("client").get("dummies", 0) == pytest.approx(8 * dummies, abs=90)
+        assert made == box.counts("client").get("dummies", 0)
+        assert made == pytest.approx(8 * dummies, abs=90 * (0 < dummies < 100))  # 6 deviations
 
 
 def test_a_firewall_forwards_just_what_nftables_does(tmp_path, network):
@@ -80,7 +81,7 @@ def test_a_firewall_forwards_just_what_nftables_does(tmp_path, network):
     assert 100 < forwarded < 540
 
 
-@pytest.mark.skipif(not CAPTURES.is_dir(), reason="the public captures are not here")
+@needs_captures
 def test_public_captures_come_out_as_they_plainly_should(tmp_path):
     paths = [path for path in sorted(CAPTURES.glob("*.pcap*")) if "cooked" not in path.name]
     frames = [data for path in paths for _, data, whole in pcap.read(path) if whole]

@@ -12,7 +12,7 @@ from vigil.toolchain.locate import locate
 from vigil.toolchain.program import compile_nf
 from vigil.toolchain.report_text import print_data
 from vigil.toolchain.stack import verify as stack
-from vigil.toolchain.stack.command import with_stacks
+from vigil.toolchain.stack.command import deepen, depth_of, with_stacks
 
 
 def test_the_full_layer_is_proved_and_an_image_holds_what_was_proved(tmp_path):
@@ -74,7 +74,8 @@ def test_an_nf_that_is_refuted_goes_no_deeper(tmp_path):
 
 
 def test_too_little_time_is_no_proof():
-    data = verify("nop", "--layer", "dpdk", "--nic", "ixgbe", "--timeout", "1", "--no-cache")
+    depth = depth_of(["ixgbe"], None, False, False, False, False)
+    data = deepen(verify("nop"), [locate("nop")], depth, 0, lambda _: None)
     assert (data["verdict"], data["stacks"][0]["lines"]) == ("undecided", None)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 
 import pytest
 from engine_generator import IDIOMS, LEAST_FRAME, Generator
+from kit import put_bytes
 from stack_kit import PRELUDE, bitcode_of, twins_of
 from vigil.toolchain.clang import find_clang
 from vigil.toolchain.native_tools import run_tool
@@ -51,7 +52,7 @@ class Following(Oracle):
 
 def concretely(code, which, data, now):
     machine = Concrete(code, math.inf)
-    machine.put_bytes(place := machine.allocate(len(data), 2, "the input"), data)
+    put_bytes(machine, place := machine.allocate(len(data), 2, "the input"), data)
     return machine.call("entry", [which, place, now])
 
 

@@ -46,10 +46,22 @@ static void show(const void *data, size_t size) {
   putchar(' ');
 }
 
+// The ports of the addresses on each side of each end of two prefixes.
+static void show_routes(const vig_lpm *routes) {
+  static const uint32_t edges[] = {0x0a000000, 0x0b000000, 0xc0000200, 0xc0000300};
+  for (uint32_t at = 0; at < 8; at++) {
+    uint16_t port = 0;
+    putchar(lpm_lookup(routes, edges[at / 2] - 1 + at % 2, &port) ? '0' + port : '-');
+  }
+  putchar(' ');
+}
+
 static void read_table(vig_table_option option) {
   vig_nf.state_create((uint64_t[]){1, 2});
   vig_table_option_load(&option);
   const vig_table *table = option.table->table;
+  if (option.table->kind == VIG_LOAD_LPM)
+    show_routes((const vig_lpm *)table);
   for (uint32_t row = 0; row < table->state->used; row++)
     show(record_key(table, row + (option.table->kind != VIG_LOAD_LIST)),
          table->key_size + table->value_size);

@@ -78,12 +78,6 @@ class Stack:
     dpdk_sha256: str  # of the whole tree, before the patches
 
 
-def source_path(name: str) -> Path:
-    """Where a file of `Stack.sources` lies."""
-    top, rest = name.split("/", 1)
-    return (dpdk.find_dpdk() if top == "dpdk" else units.OURS[top]) / rest
-
-
 def source_text(name: str) -> bytes:
     """As it is compiled: with DPDK's files patched."""
     top, rest = name.split("/", 1)

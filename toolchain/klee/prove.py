@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from vigil.toolchain import engines
-from vigil.toolchain.engine import explore as builtin
 from vigil.toolchain.engines import Engine, Part
 from vigil.toolchain.klee.explore import explore
 from vigil.toolchain.klee.tool import Klee, find_klee
+from vigil.toolchain.posing import problem_of
 from vigil.toolchain.program import Program
 from vigil.validator.errors import InputError, UndecidedError
 from vigil.validator.induction import safety
@@ -34,23 +34,18 @@ class Proof:
     jobs: int
     spread: Spread
 
-    def _problem(self, explorations: Sequence[Exploration]) -> Problem:
-        return Problem(self.program.interface, explorations, self.specs, self.solver)
-
     def by_builtin(self, whole: bool) -> Part:
         """Its safety alone assumes the invariants, which KLEE's traces must then keep."""
-        started, program, found = time.monotonic(), self.program, []
-        for entry in program.interface.entry_points:
-            self.progress(f"exploring {entry}")
-            found.append(builtin.explore(program.module, program.interface, entry, self.solver))
-        exploring, problem = time.monotonic() - started, self._problem(found)
+        started = time.monotonic()
+        problem = problem_of(self.program, self.specs, self.solver, self.progress)
+        exploring = time.monotonic() - started
         if whole:
             findings = list(prove(problem, self.progress, self.jobs, self.spread))
         else:
             self.progress("proving safety")
             findings = [safety(problem, simple=True)]
         checks = engines.ALL_CHECKS if whole else engines.LEFT_TO_BUILTIN
-        figures = None, _traces(found), exploring, time.monotonic() - started
+        figures = None, _traces(problem.explorations), exploring, time.monotonic() - started
         return Part(Engine.BUILTIN, "the built-in engine", checks, findings, *figures)
 
     def by_klee(self, klee: Klee) -> Part:
@@ -62,7 +57,8 @@ class Proof:
         try:
             found, paths = explore(klee, self.program, self.solver, self.progress)
             exploring = time.monotonic() - started
-            findings = list(prove(self._problem(found), progress, self.jobs, self.spread))
+            problem = Problem(self.program.interface, found, self.specs, self.solver)
+            findings = list(prove(problem, progress, self.jobs, self.spread))
         except UndecidedError as error:
             findings = [Finding("safety", Verdict.UNDECIDED, str(error))]
         findings, spent = list(map(engines.from_klee, findings)), time.monotonic() - started

@@ -95,6 +95,11 @@ def _is_frame(node: Node) -> bool:
     return bare(node).get("kind") == "MemberExpr" and bare(node)["name"] == "data"
 
 
+def _is_counted_drop(node: Node) -> bool:
+    callee = bare(node["inner"][0]) if node.get("kind") == "CallExpr" else {}
+    return bool(callee.get("referencedDecl", {}).get("name") == "vig_drop")
+
+
 def _has_effects(node: Node) -> bool:
     return any(
         part.get("kind") in ("CallExpr", "CompoundAssignOperator")
@@ -150,6 +155,9 @@ class _Finder:
             case "DeclRefExpr" if node["referencedDecl"]["id"] in self.siblings:
                 declaration = node["referencedDecl"]
                 self.swap("setting", node, declaration["id"], declaration["name"])
+            case "CallExpr" if _is_counted_drop(node):
+                new, text = "((void)({}), VIG_BROADCAST)", "`{}` becomes `VIG_BROADCAST`"
+                self.add("verdict", self.written(node), new, text)
             case "ReturnStmt" if "inner" in node:
                 self.result(node["inner"][0])
         parts = children(node)
@@ -246,7 +254,7 @@ class _Finder:
                 self.add("condition", span, new, f"`{{}}` is always {word}")
 
     def result(self, node: Node) -> None:
-        if _is_constant(node):
+        if _is_constant(node) or _is_counted_drop(bare(node)):
             return
         if self.returns == "vig_verdict":
             new = "((void)({}), VIG_DROP)"

@@ -9,8 +9,8 @@ from pathlib import Path
 from vigil.toolchain.mutate.changes import Change
 from vigil.toolchain.mutate.mutants import Mutant
 from vigil.toolchain.mutate.text import File
+from vigil.toolchain.posing import problem_of
 from vigil.toolchain.program import Program, compile_nf
-from vigil.toolchain.verify import problem_of
 from vigil.validator.errors import InputError, UndecidedError
 from vigil.validator.induction import induction
 from vigil.validator.interface import INIT
@@ -87,7 +87,7 @@ def _judge(original: Original, program: Program) -> Outcome:
     interface, specs = program.interface, original.specs
     if interface != original.program.interface:
         specs = [read_spec(Path(spec.file), interface) for spec in specs]
-    problem = problem_of(program, specs, original.solver, lambda _: None)
+    problem = problem_of(program, specs, original.solver)
     failure = first_failure(problem, original.impossible)
     if failure is None and program.doubts:
         return Outcome(Fate.UNSUPPORTED, reason=program.doubts[0][0])

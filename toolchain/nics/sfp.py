@@ -8,7 +8,6 @@ from vigil.toolchain.nics.sources import MODEL, memory
 # Bytes of the ROM, by address (SFF-8472 table 4-1, from memory). The others are zero.
 Module = Mapping[int, int]
 DIRECT_ATTACH: Module = {0: 0x03, 8: 0x04}
-DUAL_RATE_OPTICS: Module = {0: 0x03, 3: 0x10, 6: 0x01, 38: 0x1B, 39: 0x21}  # 10G SR and 1G SX
 
 _ROM = 0xA0
 _TIMING = memory("I2C 6.1, standard mode")

@@ -53,10 +53,6 @@ class Concrete(Machine):
     def bytes_at(self, place: Value, size: int) -> bytes:
         return bytes(self.constant(self.load(pointer(place).plus(at), 1)) for at in range(size))
 
-    def put_bytes(self, place: Value, data: bytes) -> None:
-        for at, byte in enumerate(data):
-            self.store(pointer(place).plus(at), 1, byte)
-
     def decide(self, condition: Term) -> bool:
         return bool(self.constant(condition.lo if condition.is_const else condition))
 

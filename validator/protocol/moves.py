@@ -148,7 +148,6 @@ def _move(
         run.reach[where] = run.reach.get(where, FALSE) | when
         if name not in ghosts:
             raise InputError(f"a protocol cannot change {name}", where, "write only to ghosts")
-    changes = redefining(run.tables.values())
     meanings = replacing(run.named)
     return Move(
         title,
@@ -157,7 +156,7 @@ def _move(
         possible,
         define,
         meanings,
-        Substitution(changes),
+        Substitution(redefining(run.tables.values())),
         ~run.discarded & run.shown,
         run.comparisons,
         run.reach,
@@ -195,7 +194,7 @@ def _restart(node: Node, scope: Scope, declared: Declared, tables: dict[str, Tab
     scope.names |= dict.fromkeys(STEP_NAMES, STEP_ONLY)
     run = _run(node.name, scope.names.get(handler_name(node, RESTART)), dict(tables), [])
     move = _move(node.name, RESTART, run, declared, TRUE, Substitution({}))
-    changes = redefining(run.tables.values())
+    changes = dict(move.after.definitions)
     for kind in (*node.tables.values(), node.clock):
         changes |= _wiped(kind)
     return replace(move, after=Substitution(changes))

@@ -79,6 +79,14 @@ class Ports(Object):
         return str([port for port in range(MAX_PORTS) if model(self._has(const(port)))])
 
 
+def _place(run: Run, index: Value, count: Term, if_absent: str) -> Term:
+    """As in Python, a negative index counts from the end."""
+    place = number(run, index)
+    place = ite(place < 0, place + count, place)
+    run.require((place >= 0) & (place < count), f"the spec reads {if_absent}")
+    return place
+
+
 @dataclass(eq=False)
 class SentList(Object):
     """`out.emitted` or `out.logs`."""
@@ -94,11 +102,8 @@ class SentList(Object):
         return Region(store, headers.ETHERNET, port=stream.port(place))
 
     def item(self, run: Run, index: Value) -> Value:
-        place, count = number(run, index), self.stream.count()
-        place = ite(place < 0, place + count, place)
-        message = f"the spec reads a {self.stream.noun} that the NF did not send"
-        run.require((place >= 0) & (place < count), message)
-        return self.at(place)
+        what = f"a {self.stream.noun} that the NF did not send"
+        return self.at(_place(run, index, self.stream.count(), what))
 
     def items(self, run: Run) -> Iterator[tuple[Term, Value]]:
         count = self.stream.count()
@@ -125,11 +130,8 @@ class AnswerList(Object):
     noun = "a list of results"
 
     def item(self, run: Run, index: Value) -> Value:
-        place, count = number(run, index), self.answers.count()
-        place = ite(place < 0, place + count, place)
-        message = f"the spec reads the result of a {self.answers.call} that the NF did not call"
-        run.require((place >= 0) & (place < count), message)
-        return self.answers.value(place)
+        what = f"the result of a {self.answers.call} that the NF did not call"
+        return self.answers.value(_place(run, index, self.answers.count(), what))
 
     def length(self, run: Run) -> Term:
         return self.answers.count()

@@ -27,9 +27,13 @@ class CountFinding:
     packets: int  # the fewest that explain the counts
 
     @property
+    def problem(self) -> str:
+        return _TEXTS[self.kind].format(self.packets)
+
+    @property
     def text(self) -> str:
         """One line, which names no switch."""
-        return f"route {self.route}: {_TEXTS[self.kind].format(self.packets)}"
+        return f"route {self.route}: {self.problem}"
 
 
 def compare_counts(

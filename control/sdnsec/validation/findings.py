@@ -46,9 +46,13 @@ class Finding:
     quote: bytes
 
     @property
+    def problem(self) -> str:
+        return _TEXTS[self.fault]
+
+    @property
     def text(self) -> str:
         """One line, which names no switch."""
         place = "" if self.route is None else f"route {self.route}, packet {self.seq}: "
         count = len(self.skipped)
         why = f"; it skipped {count} switch{'es' * (count > 1)}" if count else ""
-        return place + _TEXTS[self.fault] + why
+        return place + self.problem + why

@@ -5,7 +5,7 @@ import struct
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 
-from vigil.control.sdnsec.headers import parse_header
+from vigil.control.sdnsec.headers import legs_in
 from vigil.control.sdnsec.messages import MOST_ENTRIES
 from vigil.control.sdnsec.routes import FailoverPath, FlowPath, Keys, Route, Tree
 from vigil.control.sdnsec.validation import native
@@ -78,10 +78,10 @@ class Validator:
 
 
 def _finding(fault: Fault, reporter: int, quote: bytes, leg: int, skipped: list[int]) -> Finding:
-    header = parse_header(quote)
-    if not header:
+    legs = legs_in(quote)
+    if not legs:
         return Finding(fault, reporter, None, None, None, (), quote)
-    first, wrong = header.legs[0], header.legs[leg]
+    first, wrong = legs[0], legs[leg]
     return Finding(fault, reporter, first.id, wrong.id, wrong.seq, tuple(skipped), quote)
 
 

@@ -40,6 +40,17 @@ static inline vig_verdict vig_forward(uint64_t port) {
   return port < UINT16_MAX ? (vig_verdict)port : UINT16_MAX;
 }
 
+// Counts why a frame is dropped.
+static inline vig_verdict vig_drop(vig_counter *reason) {
+  vig_count(reason);
+  return VIG_DROP;
+}
+
+// Whether a message is the byte `kind`, and then just `length` more.
+static inline bool vig_message_is(const vig_message *msg, uint8_t kind, size_t length) {
+  return msg->len == 1 + length && msg->data[0] == kind;
+}
+
 // Decides what becomes of one frame.
 vig_verdict nf_process(vig_packet *pkt, vig_time now);
 

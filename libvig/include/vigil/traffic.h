@@ -5,11 +5,7 @@
 #include <vigil/parse.h>
 #include <vigil/rules.h>
 
-static inline vig_ip_addr vig_load128(const uint8_t *bytes) {
-  return (vig_ip_addr)vig_load64(bytes) << 64 | vig_load64(bytes + 8);
-}
-
-// Any protocol may lie behind these (RFC 7045, 4). ESP is not among them: what it carries is
+// Any protocol may lie behind these (RFC 7045). ESP is not among them: what it carries is
 // sealed.
 static inline bool vig_ipv6_is_extension(uint8_t next) {
   return next == 0 || next == 43 || next == 44 || next == 51 || next == 60 || next == 135 ||

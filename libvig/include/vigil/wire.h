@@ -100,6 +100,10 @@ static inline uint64_t vig_load64(const void *from) {
   return __builtin_bswap64(*(const vig_unaligned64 *)from);
 }
 
+static inline unsigned __int128 vig_load128(const void *from) {
+  return (unsigned __int128)vig_load64(from) << 64 | vig_load64((const uint8_t *)from + 8);
+}
+
 static inline void vig_store16(void *to, uint16_t value) {
   *(vig_unaligned16 *)to = __builtin_bswap16(value);
 }
@@ -115,6 +119,11 @@ static inline void vig_store48(void *to, uint64_t value) {
 
 static inline void vig_store64(void *to, uint64_t value) {
   *(vig_unaligned64 *)to = __builtin_bswap64(value);
+}
+
+static inline void vig_store128(void *to, unsigned __int128 value) {
+  vig_store64(to, (uint64_t)(value >> 64));
+  vig_store64((uint8_t *)to + 8, (uint64_t)value);
 }
 
 #endif

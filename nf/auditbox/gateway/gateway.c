@@ -30,7 +30,7 @@ static vig_verdict admit(vig_packet *pkt, vig_time now) {
     if (emap_get(flows, &traffic, &known))
       its = (flow){known.id, SAMPLE_FLOWS ? known.sampled : its.sampled};
     if (!emap_put(flows, &traffic, &its, now))
-      return DROP_AS(flow_table_full);
+      return vig_drop(flow_table_full);
   }
   identity it = new_identity(its.id, its.sampled);
   return send(pkt, &traffic, &it, now);

@@ -13,6 +13,5 @@ vig_verdict nf_process(vig_packet *pkt, vig_time now) {
     if (node >= 1 && node <= PORTS)
       return vig_forward(node - 1);
   }
-  vig_count(no_such_node);
-  return VIG_DROP;
+  return vig_drop(no_such_node);
 }

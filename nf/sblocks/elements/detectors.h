@@ -12,25 +12,20 @@ typedef struct {
   uint8_t bytes[16];
 } fingerprint;
 
-static inline unsigned from_source(passage *it, bool counts, unsigned cause, const vig_emap *hosts,
-                                   rate limit) {
-  return counts && is_too_often(hosts, it->traffic.src, limit, it->now) ? flag(it, cause, 0)
-                                                                        : USUAL;
-}
-
 static inline unsigned scanner_detector(passage *it, const vig_emap *hosts, rate limit) {
-  return from_source(it, opens_tcp(it), SCAN, hosts, limit);
+  return hold_to_rate(it, opens_tcp(it), SCAN, hosts, it->traffic.src, limit);
 }
 
 static inline unsigned http_monitor(passage *it, const vig_emap *hosts, rate limit) {
-  return from_source(it, it->event.kind == HTTP_REQUEST, HTTP_RATE, hosts, limit);
+  return hold_to_rate(it, it->event.kind == HTTP_REQUEST, HTTP_RATE, hosts, it->traffic.src, limit);
 }
 
 // A tunnel carries its data in many long names, or asks for records that can hold anything.
 static inline unsigned dns_tunnel_detector(passage *it, const vig_emap *hosts, rate limit,
                                            uint32_t length) {
   bool is_odd = it->event.size >= length || it->event.verb == DNS_NULL;
-  return from_source(it, it->event.kind == DNS_QUERY && is_odd, DNS_TUNNEL, hosts, limit);
+  return hold_to_rate(it, it->event.kind == DNS_QUERY && is_odd, DNS_TUNNEL, hosts, it->traffic.src,
+                      limit);
 }
 
 // A cookie belongs to the address that first sent it. Only its fingerprint is kept.

@@ -5,24 +5,19 @@
 
 #include "rates.h"
 
-static inline unsigned flood(passage *it, bool counts, unsigned cause, const vig_emap *hosts,
-                             rate limit) {
-  return counts && is_too_often(hosts, it->traffic.dst, limit, it->now) ? flag(it, cause, 0)
-                                                                        : USUAL;
-}
-
 static inline unsigned syn_flood(passage *it, const vig_emap *hosts, rate limit) {
-  return flood(it, opens_tcp(it), SYN_FLOOD, hosts, limit);
+  return hold_to_rate(it, opens_tcp(it), SYN_FLOOD, hosts, it->traffic.dst, limit);
 }
 
 // These two go by the IP header's protocol, so that IPv4's fragments count.
 static inline unsigned udp_flood(passage *it, const vig_emap *hosts, rate limit) {
-  return flood(it, it->traffic.protocol == VIG_PROTOCOL_UDP, UDP_FLOOD, hosts, limit);
+  return hold_to_rate(it, it->traffic.protocol == VIG_PROTOCOL_UDP, UDP_FLOOD, hosts,
+                      it->traffic.dst, limit);
 }
 
 static inline unsigned icmp_flood(passage *it, const vig_emap *hosts, rate limit) {
   uint8_t icmp = it->traffic.version == 6 ? VIG_PROTOCOL_ICMPV6 : VIG_PROTOCOL_ICMP;
-  return flood(it, it->traffic.protocol == icmp, ICMP_FLOOD, hosts, limit);
+  return hold_to_rate(it, it->traffic.protocol == icmp, ICMP_FLOOD, hosts, it->traffic.dst, limit);
 }
 
 #endif

@@ -36,4 +36,10 @@ static inline bool is_too_often(const vig_emap *hosts, vig_ip_addr address, rate
   return false;
 }
 
+// Flags a frame that counts, if its address has had too many.
+static inline unsigned hold_to_rate(passage *it, bool counts, unsigned cause, const vig_emap *hosts,
+                                    vig_ip_addr address, rate limit) {
+  return counts && is_too_often(hosts, address, limit, it->now) ? flag(it, cause, 0) : USUAL;
+}
+
 #endif

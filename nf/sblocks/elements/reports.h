@@ -17,11 +17,6 @@ _Static_assert(offsetof(report, quoted) == 56, "no padding");
 
 NF_COUNTER(unreported);
 
-static inline void store_address(uint8_t *to, vig_ip_addr address) {
-  vig_store64(to, (uint64_t)(address >> 64));
-  vig_store64(to + 8, (uint64_t)address);
-}
-
 static inline void write_report(const passage *it, uint8_t kind, uint8_t element, size_t quoted) {
   report record = {RECORD_VERSION,
                    kind,
@@ -31,8 +26,8 @@ static inline void write_report(const passage *it, uint8_t kind, uint8_t element
                    .protocol = it->traffic.protocol};
   vig_store32(record.detail, it->alarm.detail);
   vig_store64(record.flow, it->flow);
-  store_address(record.src, it->traffic.src);
-  store_address(record.dst, it->traffic.dst);
+  vig_store128(record.src, it->traffic.src);
+  vig_store128(record.dst, it->traffic.dst);
   vig_store16(record.src_port, it->traffic.src_port);
   vig_store16(record.dst_port, it->traffic.dst_port);
   vig_store16(record.length, it->pkt->len);

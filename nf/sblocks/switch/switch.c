@@ -19,8 +19,7 @@ NF_COUNTER(no_instance);
 static vig_verdict to_instance(unsigned instance, unsigned side) {
   if (instance && instance * SIDES + side < PORTS)
     return vig_forward(instance * SIDES + side);
-  vig_count(no_instance);
-  return VIG_DROP;
+  return vig_drop(no_instance);
 }
 
 static vig_verdict steer(const vig_packet *pkt) {

@@ -23,10 +23,10 @@ void nf_tick(vig_time now) { say_hello(); }
 
 void nf_control(const vig_message *msg, vig_time now) {
   const uint8_t *key = msg->data + (msg->len > 0);
-  if (is_message(msg, SET_FLOW, sizeof(flow) + sizeof(path))) {
+  if (vig_message_is(msg, SET_FLOW, sizeof(flow) + sizeof(path))) {
     if (is_well_formed((const path *)(key + sizeof(flow))))
       map_put(flows, key, key + sizeof(flow));
-  } else if (is_message(msg, FORGET_FLOW, sizeof(flow))) {
+  } else if (vig_message_is(msg, FORGET_FLOW, sizeof(flow))) {
     forget(flows, key);
   } else {
     obey(msg, now);

@@ -103,10 +103,8 @@ static inline vig_verdict admit(vig_packet *pkt, vig_time now) {
   cell_get(keys, &key);
   if (!key.given || !map_get(flows, &it, &way) || has_expired(way.expiry, now))
     return ask(&it, now);
-  if (pkt->len + SHORTEST_HEADER + entries_size(&way) > VIG_MAX_FRAME) {
-    vig_count(too_long);
-    return VIG_DROP;
-  }
+  if (pkt->len + SHORTEST_HEADER + entries_size(&way) > VIG_MAX_FRAME)
+    return vig_drop(too_long);
   count_packet(&way);
   map_put(flows, &it, &way);
   short_header header = {.start = {.flags = way.flags & NO_DETOUR, .pointer = 1}, .leg = way.leg};

@@ -61,18 +61,16 @@ static void merge(uint8_t *frame, const vig_headers *at, block blind, const gath
   set_fields(frame, at, after);
 }
 
-#define DROP_AS(counter) (vig_count(counter), VIG_DROP)
-
 static vig_verdict release(vig_packet *pkt, uint32_t place, const gathering *it) {
   uint32_t number, length = shelf_peek(frames, place, &number);
   block blind;
   if (it->dummy & 1)
-    return DROP_AS(dummies);
+    return vig_drop(dummies);
   // An action sets no other bit of this word, so shares that do not belong together are found out.
   if ((uint32_t)it->value != FORWARD || length < VIG_MIN_FRAME)
-    return (uint32_t)it->value ? DROP_AS(mismatched) : DROP_AS(dropped_by_rule);
+    return (uint32_t)it->value ? vig_drop(mismatched) : vig_drop(dropped_by_rule);
   if (!map_get(blinds, &number, &blind))
-    return DROP_AS(no_blind);
+    return vig_drop(no_blind);
   vig_packet_resize(pkt, 0, (int64_t)length - pkt->len);
   shelf_get(frames, place, pkt->data, pkt->len);
   vig_headers at;
@@ -103,7 +101,7 @@ vig_verdict nf_process(vig_packet *pkt, vig_time now) {
     vig_count_add(incomplete, it.parties && it.parties != everyone());
     it = (gathering){.sequence = sequence};
   } else if (sequence < it.sequence || it.parties >> its->party & 1) {
-    return DROP_AS(late_or_repeated);
+    return vig_drop(late_or_repeated);
   }
   it.parties |= 1 << its->party;
   if (its->party) {

@@ -56,7 +56,7 @@ static void ask_processors(const ticket *it, block x, bool is_dummy, uint8_t coi
   probe message = {.head.label = it->label};
   uint32_t last = vector_length(peers) - 1;
   message.head.label.kind = PROBE;
-  store_block(message.blinded, x ^ it->blind);
+  vig_store128(message.blinded, x ^ it->blind);
   for (uint32_t party = 1; party <= MOST_PROCESSORS && party <= last; party++) {
     bool coin = coins >> (party - 1) & 1;
     message.head.label.party = party;
@@ -75,10 +75,8 @@ static void relabel(vig_packet *pkt, const ticket *it) {
 }
 
 static vig_verdict split(vig_packet *pkt) {
-  if (pkt->len > VIG_MAX_FRAME - sizeof(envelope)) {
-    vig_count(too_long);
-    return VIG_DROP;
-  }
+  if (pkt->len > VIG_MAX_FRAME - sizeof(envelope))
+    return vig_drop(too_long);
   // 5.2. A dummy comes before its packet or after it, and has its protocol, so as not to stand out.
   uint64_t dice = vig_random();
   bool has_dummy = (dice >> 16 & 0xff) < DUMMIES, is_dummy_first = has_dummy && dice >> 24 & 1;
@@ -86,10 +84,8 @@ static vig_verdict split(vig_packet *pkt) {
   ticket first, second;
   cell_get(turn, &next);
   if (vector_length(peers) < 3 || !take_ticket(&next, &first) ||
-      (has_dummy && !take_ticket(&next, &second))) {
-    vig_count(no_blind);
-    return VIG_DROP;
-  }
+      (has_dummy && !take_ticket(&next, &second)))
+    return vig_drop(no_blind);
   cell_set(turn, &next);
 
   vig_headers at;
@@ -127,7 +123,7 @@ vig_verdict nf_process(vig_packet *pkt, vig_time now) {
 }
 
 void nf_control(const vig_message *msg, vig_time now) {
-  if (is_message(msg, USE_BLINDS, 2 * sizeof(uint32_t))) {
+  if (vig_message_is(msg, USE_BLINDS, 2 * sizeof(uint32_t))) {
     rota it;
     cell_get(turn, &it);
     it.first = it.next = vig_load32(msg->data + 1);

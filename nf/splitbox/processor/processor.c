@@ -48,8 +48,8 @@ static void traverse(const row *its, block blinded, share *answer) {
       at = it.yes;
     }
   }
-  store_block(answer->value, value);
-  store_block(answer->projection, projection);
+  vig_store128(answer->value, value);
+  vig_store128(answer->projection, projection);
 }
 
 vig_verdict nf_process(vig_packet *pkt, vig_time now) {
@@ -57,10 +57,8 @@ vig_verdict nf_process(vig_packet *pkt, vig_time now) {
   if (!its || its->kind != PROBE || pkt->len != sizeof(probe) || !is_from(pkt, ENTRY))
     return ignore(pkt);
   row found;
-  if (!map_get(rows, &(uint32_t){vig_load32(its->blind)}, &found)) {
-    vig_count(no_blind);
-    return VIG_DROP;
-  }
+  if (!map_get(rows, &(uint32_t){vig_load32(its->blind)}, &found))
+    return vig_drop(no_blind);
   share answer = {.head.label = *its};
   answer.head.label.kind = SHARE;
   traverse(&found, vig_load128(((const probe *)pkt->data)->blinded), &answer);
@@ -74,13 +72,13 @@ void nf_control(const vig_message *msg, vig_time now) {
     return;
   uint32_t number = vig_load32(msg->data + 1);
   const uint8_t *rest = msg->data + 5;
-  if (is_message(msg, SET_BLIND, sizeof number + sizeof(row))) {
+  if (vig_message_is(msg, SET_BLIND, sizeof number + sizeof(row))) {
     map_put(rows, &number, &(row){vig_load128(rest), vig_load32(rest + 16), vig_load32(rest + 20)});
-  } else if (is_message(msg, SET_NODE, sizeof number + sizeof(node)) && number < NODES) {
+  } else if (vig_message_is(msg, SET_NODE, sizeof number + sizeof(node)) && number < NODES) {
     node it = {vig_load128(rest), vig_load128(rest + 16), vig_load128(rest + 32),
                vig_load32(rest + 48), vig_load32(rest + 52)};
     vector_set(nodes, number, &it);
-  } else if (is_message(msg, SET_HASHES, sizeof number + HASHES_AT_ONCE * sizeof(uint64_t)) &&
+  } else if (vig_message_is(msg, SET_HASHES, sizeof number + HASHES_AT_ONCE * sizeof(uint64_t)) &&
              (uint64_t)number + HASHES_AT_ONCE <= HASHES) {
     for (size_t at = 0; at < HASHES_AT_ONCE; at++)
       vector_set(hashes, number + at, &(uint64_t){vig_load64(rest + at * sizeof(uint64_t))});

@@ -6,7 +6,7 @@ A flow that was let in under other rules is judged again, as the packet that ope
 import flows
 
 STAGE_RULE, COMMIT_RULES, NAME_RULES, ALLOW = 1, 2, 3, 1
-EXTENSION_HEADERS = 0, 43, 44, 51, 60, 135, 139, 140, 253, 254  # RFC 7045, 4, but for ESP
+EXTENSION_HEADERS = 0, 43, 44, 51, 60, 135, 139, 140, 253, 254  # RFC 7045, but for ESP
 
 
 def allows(rules, opening, inbound):
