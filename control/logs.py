@@ -174,8 +174,8 @@ class Logs:
 def replace_policy(
     state: Path, nodes: Iterable[str], file: str, save: Callable[[], object]
 ) -> None:
-    """Logs that were tampered with are refused first. Afterwards the checkpoints vouch for the
-    saved file, even if the run fails."""
+    """First it refuses damaged checkpoints, or a log whose end is not as they say. Afterwards they
+    vouch for the saved file, even if the run fails."""
     state.chmod(0o700)
     if (state / file).exists():
         Logs(state, nodes, vouch_for=[file]).close()

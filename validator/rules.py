@@ -82,7 +82,7 @@ def axioms(kind: TableType, use: Term, keys: Iterable[Numbers]) -> Term:
 
 
 def search(rules: Mapping[int, Sequence[int]], length: int, traffic: Sequence[int]) -> int:
-    """first_match on a real list, of these rules by position and otherwise of zeros."""
+    """first_match on a real list, of which no rule but these, by position, can be the first."""
     packet = tuple(map(const, traffic))
     hits = (at for at, rule in rules.items() if matches(tuple(map(const, rule)), packet).lo)
     return min(hits, default=length)

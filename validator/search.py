@@ -193,7 +193,7 @@ class Search:
             lessons = []
             for witness in self._witnesses(uses, real, named):
                 if not witness.model(query):
-                    raise RuntimeError("a model's tables do not meet the condition")
+                    continue  # a search has found a copied rule
                 unequal = all_of(self._unequal(c, witness, query) for c in comparisons)
                 broken = all_of(
                     self._broken(invariant, witness, uses, f"{round_}.{at}")
@@ -202,6 +202,8 @@ class Search:
                 lessons.append(unequal & broken)
                 if lessons[-1] is TRUE:
                     return witness
+            if not lessons:
+                raise RuntimeError("a model's tables do not meet the condition")
             condition &= lessons[0]
         raise UndecidedError("the solver's examples keep breaking an invariant, comparison or sum")
 

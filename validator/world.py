@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from math import prod
 
 from vigil.validator import rules
@@ -271,8 +271,9 @@ def snapshot(kind: TableType, uses: Uses, model: Model, copies: bool = True) -> 
         else:
             absent.append(key)
     value = tuple(0 for _ in kind.value.scalars)
-    alike = copies and rows and kind.value.scalars != rules.RULE.scalars  # searches skip fillers
-    if kind.bounds:
+    if copies and rows:  # of a list's rules, the first is the least likely to be the one found
+        value = (min(rows, key=lambda row: row.key) if kind.structure.dense else rows[0]).value
+    elif kind.bounds:
         value = (min(max(model(kind.bounds[0]), 0), model(kind.bounds[1])),)
     end, latest = max(TIME_END, start.stamp.hi + 1), model(kind.latest_stamp(BEFORE))
     cutoffs = sorted({0, *(model(use.args[0]) for use in uses.get(start.count, ()))} - {end})
@@ -286,7 +287,7 @@ def snapshot(kind: TableType, uses: Uses, model: Model, copies: bool = True) -> 
         if (missing := others(cutoff) - others(following)) > 0:
             first = sum(filler.count for filler in fillers)
             stamp = min(following - 1, latest, start.stamp.hi)
-            fillers.append(Filler(first, missing, rows[0].value if alike else value, stamp))
+            fillers.append(Filler(first, missing, value, stamp))
     size, capacity = model(start.count(0)), model(kind.capacity)
     # Fillers keep clear of every index in use, or if there is no room, of those that matter most.
     others_asked = (use.args[0] for function in start.key_at for use in uses.get(function, ()))
@@ -319,7 +320,8 @@ def _rules(table: Snapshot, model: Model) -> dict[Function, Callable[..., int]]:
         return rule
 
     def first_match(*traffic: int) -> int:
-        return rules.search({row.key[0]: row.value for row in table.rows}, table.size, traffic)
+        rows = *table.rows, *islice(table.filler_rows(), 1)  # the other fillers are like that one
+        return rules.search({row.key[0]: row.value for row in rows}, table.size, traffic)
 
     return {
         rules.first_match(table.kind): first_match,

@@ -96,7 +96,9 @@ def test_interfaces_are_borrowed_and_given_back(it, network):
         host.address("eth0", f"{address}/24")
 
     def command(*words):
-        return execute(*box.inside, VIGIL, "sblocks", *words, "--state", it.state)
+        """`ip netns exec` would hide the namespaces that it makes."""
+        inside = "nsenter", f"--net=/run/netns/{box.namespace}"
+        return execute(*inside, VIGIL, "sblocks", *words, "--state", it.state)
 
     words = "create", "ddos", "--unproved", "--name", NAME
     command(*words, "--iface", "lo").assert_refused("no Ethernet interface lo")
