@@ -6,7 +6,7 @@
 
 #include <vigil/arp.h>
 
-enum { HELLO_TYPE = 0x88b5 }; // for experiments; the box takes all frames of the other one
+enum { HELLO_TYPE = 0x88b5 }; // for experiments; so is 0x88b6, but the box takes that
 
 NF_CONFIG(LINK_TIMEOUT, vig_time, 10 * VIG_TICK_PERIOD, 2 * VIG_TICK_PERIOD, 3600 * VIG_SECOND);
 NF_STATE(alive_until, vector, VIG_MAX_PORTS, vig_time);
