@@ -113,7 +113,7 @@ def test_a_rate_that_is_not_proved_is_refused(rate):
 
 
 @pytest.mark.parametrize("options", ["--udp --bitrate 30M", ""], ids=["udp", "tcp"])
-def test_iperf3_gets_through_but_no_faster_than_the_rate(network, options):
+def test_it_holds_iperf3_within_five_percent_of_its_rate(network, options):
     inside, box, outside = map(network.host, ("inside", "box", "outside"))
     network.wire(inside, "eth0", box, "inside")
     network.wire(outside, "eth0", box, "outside")
@@ -124,6 +124,6 @@ def test_iperf3_gets_through_but_no_faster_than_the_rate(network, options):
     policer = box.start_nf("policer", "inside", "outside", RATE="10Mbit")
 
     report = outside.iperf3(HOST, f"--time 5 {options}")
-    assert 0 < report["end"]["sum_received"]["bits_per_second"] < 1.05 * 10e6
+    assert report["end"]["sum_received"]["bits_per_second"] == pytest.approx(10e6, rel=0.05)
     assert policer.stop().counts().keys() == {"over_rate"}
-    assert assert_checksums(arrivals.frames())["ip"]
+    assert assert_checksums(arrivals.frames())["ip"] > 3000
